@@ -1,0 +1,37 @@
+# Every target sets up what it needs. docs/contributing.md explains them.
+TOOLCHAIN ?= $(CURDIR)/.toolchain
+PRESET ?= release
+BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+JOBS ?= $(shell nproc)
+RUN := TOOLCHAIN='$(TOOLCHAIN)' scripts/in-toolchain
+
+.PHONY: build toolchain configure test test-engine sanitize lint format clean
+.NOTPARALLEL:
+
+build: configure
+	@$(RUN) cmake --build $(BUILD) -j $(JOBS) --target gcsink
+
+toolchain:
+	@scripts/create-toolchain '$(TOOLCHAIN)'
+
+configure: toolchain
+	@test -f $(BUILD)/build.ninja || $(RUN) cmake --preset $(PRESET) --log-level=WARNING
+
+test: test-engine
+
+test-engine: configure
+	@$(RUN) cmake --build $(BUILD) -j $(JOBS)
+	@$(RUN) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(if $(ONLY),-R '$(ONLY)')
+
+sanitize:
+	@$(MAKE) --no-print-directory test-engine PRESET=asan
+	@$(MAKE) --no-print-directory test-engine PRESET=tsan
+
+lint: configure
+	@$(RUN) scripts/lint
+
+format: toolchain
+	@$(RUN) scripts/lint --format
+
+clean:
+	rm -rf build dist

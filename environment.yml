@@ -1,0 +1,53 @@
+# Everything that builds, tests and checks gcsink. `make` creates it in .toolchain/.
+name: gcsink
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Compiler
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28
+  - cmake>=3.28,<5
+  - ninja>=1.11,<2
+  - ccache>=4.9,<5
+  - pkg-config>=0.29,<1
+  - mold>=2.30,<3
+  - make>=4.3,<5
+  # Cloud Storage and credentials
+  - libgoogle-cloud-storage-devel=3.3
+  - libgoogle-cloud-devel=3.3
+  - nlohmann_json>=3.11,<4
+  # Compression; the programs read our objects back in tests
+  - zlib-ng>=2.2,<3
+  - zlib>=1.3,<2
+  - isa-l>=2.31,<3
+  - zstd>=1.5,<2
+  - liblzma-devel>=5.6,<6
+  - gzip>=1.12,<2
+  - xz>=5.6,<6
+  - lzop>=1.04,<2
+  # JSON, UTF-8, text
+  - simdjson>=3.10,<5
+  - fmt>=11,<13
+  # Sockets, TLS, HTTP
+  - asio>=1.29,<2
+  - openssl>=3.3,<4
+  - cpp-httplib>=0.18,<1
+  # Command line, logs, metrics
+  - cli11>=2.4,<3
+  - spdlog>=1.14,<2
+  - prometheus-cpp>=1.2,<2
+  # Tests
+  - gtest>=1.15,<2
+  - gmock>=1.15,<2
+  - rapidcheck
+  - benchmark>=1.8,<2
+  # Lint and fuzzing
+  - clang-tools=22
+  - clangxx=22
+  - compiler-rt=22
+  - llvm-tools=22
+  - shellcheck>=0.10,<1
+  # The gem and the packages
+  - ruby=3.4
+  - patchelf>=0.17,<1

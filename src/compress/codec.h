@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "config/option_table.h"
+#include "core/stream.h"
+
+namespace gcsink {
+
+// Compresses all of `from` into `to`, in bounded memory, and passes on their errors unchanged.
+// Its own failure, such as a program's, is `io`. Thread-safe.
+using Compressor = std::function<Result<void>(Reader& from, const Writer& to)>;
+
+// What `store_as` and its companion options make of a chunk.
+struct ObjectFormat {
+  std::string extension;
+  std::string content_type;
+  std::string content_encoding;  // Empty for none.
+  Compressor compress;
+  // For starting the object again when `compress` has failed with `io`. Usually empty.
+  Compressor fallback;
+};
+
+// Reads the options of a <match>, and looks for the program if one is needed.
+[[nodiscard]] Result<ObjectFormat> read_object_format(const config::Section& match);
+
+config::ManualEntry describe_object_format();
+
+enum class Encoding { gzip, zstd, xz, lzo };
+
+// Decodes `from`, which must outlive the result, through all its members or frames and in pieces
+// of bounded size. Bad or truncated data is `damaged`.
+[[nodiscard]] std::unique_ptr<Reader> decompress(Encoding encoding, Reader& from);
+
+// Appends `text` as one gzip member, quickly rather than tightly.
+void append_gzip_member(std::string_view text, Bytes& out);
+
+}  // namespace gcsink

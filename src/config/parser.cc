@@ -1,0 +1,174 @@
+#include "config/parser.h"
+
+#include <glob.h>
+
+#include <algorithm>
+
+#include "config/literal.h"
+#include "core/file_system.h"
+#include "core/stream.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "observe/log.h"
+
+namespace gcsink::config {
+namespace {
+
+constexpr std::size_t largest_file = 16 * mib;
+constexpr std::size_t most_settings = 1000;  // In one section.
+constexpr int most_files = 10'000;
+constexpr int deepest_section = 32;  // Sections and includes together.
+
+constexpr std::string_view name_letters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+std::string with_lf_line_ends(std::string_view text) {
+  std::string lines;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (!text.substr(i).starts_with("\r\n")) lines += text[i] == '\r' ? '\n' : text[i];
+  }
+  return lines;
+}
+
+std::vector<std::string> matching_files(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
+  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string glob_escaped(std::string_view folder) {
+  std::string escaped;
+  for (const char letter : folder) {
+    if (std::string_view("*?[]{}\\").contains(letter)) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+class Parser {
+ public:
+  // Adds the settings and sections of one file to `into`.
+  Result<void> parse_text(std::string_view raw, const std::string& file, Section& into, int depth) {
+    if (raw.starts_with("\xFF\xFE") || raw.starts_with("\xFE\xFF") || raw.contains('\0')) {
+      return refuse({file, 1}, "this is UTF-16 or binary data; save the file as UTF-8");
+    }
+    const std::string text = with_lf_line_ends(without_byte_order_mark(raw));
+    Scanner scanner(text, file);
+    TRY(parse_content(scanner, into, depth));
+    if (!scanner.at_end()) return refuse(scanner.location(), "an end tag with nothing to close");
+    return {};
+  }
+
+ private:
+  // Stops at an end tag or the end of the file.
+  Result<void> parse_content(Scanner& scanner, Section& into, int depth) {
+    if (depth > deepest_section) {
+      return refuse(scanner.location(),
+                    "sections and includes nest deeper than {}; does a file "
+                    "include itself?",
+                    deepest_section);
+    }
+    while (true) {
+      scanner.skip_empty_lines();
+      if (scanner.at_end() || scanner.at("</")) return {};
+      if (scanner.skip("<")) {
+        into.sections.push_back(TRY(parse_section(scanner, depth)));
+      } else {
+        TRY(parse_setting(scanner, into, depth));
+      }
+    }
+  }
+
+  Result<Section> parse_section(Scanner& scanner, int depth) {
+    Section section;
+    section.location = scanner.location();
+    section.name = scanner.take_while(name_letters);
+    scanner.skip_blanks();
+    section.argument = TRY(scan_argument(scanner)).text;
+    if (section.name.empty() || !finish_tag(scanner)) {
+      return refuse(section.location, "expected <name> or <name argument>, alone on its line");
+    }
+    TRY(parse_content(scanner, section, depth + 1));
+    if (!scanner.skip("</")) return refuse(section.location, "<{}> is never closed", section.name);
+    if (scanner.take_while(name_letters) != section.name || !finish_tag(scanner)) {
+      return refuse(scanner.location(), "expected </{}>, alone on its line, to close line {}",
+                    section.name, section.location.line);
+    }
+    return section;
+  }
+
+  static bool finish_tag(Scanner& scanner) {
+    scanner.skip_blanks();
+    return scanner.skip(">") && scanner.skip_to_line_end();
+  }
+
+  Result<void> parse_setting(Scanner& scanner, Section& into, int depth) {
+    const Location location = scanner.location();
+    const std::string name(scanner.take_until(" \t\n"));
+    if (std::ranges::any_of(name, [](unsigned char byte) { return byte > '~'; })) {
+      return refuse(location,
+                    "an option's name has a character that is not ASCII, such as a "
+                    "non-breaking space from a web page; type the line again");
+    }
+    scanner.skip_blanks();
+    Literal literal;
+    if (scanner.at("#{") || !scanner.skip_to_line_end()) literal = TRY(scan_value(scanner));
+    if (!scanner.skip_to_line_end()) {
+      return refuse(location, "{}: unexpected text after the closing quote or bracket", name);
+    }
+    if (!is_utf8(literal.text) && name != "encryption_key") {
+      return refuse(location, "{}: the value is not UTF-8; save the file as UTF-8", name);
+    }
+    if (name == "@include" || (name == "include" && into.name.empty())) {
+      return include(literal.text, location, into, depth);
+    }
+    if (into.settings.size() == most_settings) {
+      return refuse(location, "more than {} options in one section", most_settings);
+    }
+    if (literal.kind == Literal::Kind::use_nil) into.set({name, std::nullopt, location});
+    if (literal.kind == Literal::Kind::text) into.set({name, std::move(literal.text), location});
+    return {};
+  }
+
+  Result<void> include(std::string pattern, const Location& location, Section& into, int depth) {
+    if (pattern.starts_with("file://")) pattern.erase(0, pattern.find("//") + 2);
+    if (pattern.empty() || pattern.contains("://")) {
+      return refuse(location,
+                    "@include takes a local file or glob; for a URL, use the gem "
+                    "fluent-plugin-gcsink inside Fluentd");
+    }
+    const bool is_glob = pattern.find_first_of("*?[{") != std::string::npos;
+    if (!pattern.starts_with('/')) {
+      pattern = glob_escaped(parent_folder(location.file)) + "/" + pattern;
+    }
+    const std::vector<std::string> files = matching_files(pattern);
+    if (files.empty() && !is_glob) log::warn("{}: @include found no file {}", location, pattern);
+    for (const std::string& file : files) {
+      if (++files_read_ > most_files) return refuse(location, "more than {} files", most_files);
+      const auto text = read_file(file, largest_file);
+      if (!text) return refuse(location, "@include: {}", text.error().message);
+      TRY(parse_text(*text, file, into, depth + 1));
+    }
+    return {};
+  }
+
+  int files_read_ = 0;
+};
+
+}  // namespace
+
+Result<Section> parse_file(const std::string& path) {
+  return parse(TRY(read_file(path, largest_file)), path);
+}
+
+Result<Section> parse(std::string_view text, const std::string& file) {
+  Section root;
+  root.location = {file, 1};
+  TRY(Parser().parse_text(text, file, root, 0));
+  return root;
+}
+
+}  // namespace gcsink::config

@@ -1,0 +1,111 @@
+#include "config/section.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "observe/log.h"
+
+namespace gcsink::config {
+namespace {
+
+constexpr std::size_t longest_option_name = 64;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::ranges::iota(row, 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string suggestion(std::string_view unknown, const std::set<std::string, std::less<>>& known) {
+  if (known.empty()) return "";
+  const std::string typed = to_lower(unknown.substr(0, longest_option_name));
+  const auto distance = [&](const std::string& name) { return edit_distance(typed, name); };
+  return fmt::format("; the nearest known name is {}",
+                     *std::ranges::min_element(known, {}, distance));
+}
+
+}  // namespace
+
+std::string format_as(const Location& location) {
+  return location.line == 0 ? location.file : fmt::format("{}:{}", location.file, location.line);
+}
+
+void Section::set(Setting setting) {
+  std::erase_if(settings, [&](const Setting& earlier) { return earlier.name == setting.name; });
+  settings.push_back(std::move(setting));
+}
+
+const Setting* Section::find(std::string_view setting) const {
+  known_settings_.emplace(setting);
+  const auto found = std::ranges::find(settings, setting, &Setting::name);
+  return found == settings.end() ? nullptr : &*found;
+}
+
+std::optional<std::string> Section::value(std::string_view setting) const {
+  const Setting* found = find(setting);
+  return found != nullptr ? found->value : std::nullopt;
+}
+
+const Location& Section::location_of(std::string_view setting) const {
+  const Setting* found = find(setting);
+  return found != nullptr ? found->location : location;
+}
+
+std::optional<std::string> Section::type() const {
+  return value("@type").or_else([this] { return value("type"); });
+}
+
+std::vector<const Section*> Section::children(std::string_view section) const {
+  known_sections_.emplace(section);
+  std::vector<const Section*> found;
+  for (const Section& candidate : sections) {
+    if (candidate.name == section) found.push_back(&candidate);
+  }
+  return found;
+}
+
+Result<const Section*> Section::child(std::string_view section) const {
+  const auto found = children(section);
+  if (found.size() > 1) {
+    return refuse(found[1]->location, "a second <{}>; only one is allowed here", section);
+  }
+  return found.empty() ? nullptr : found.front();
+}
+
+void Section::warn_unknown() const {
+  if (content_ignored_) return;
+  for (const Setting& setting : settings) {
+    if (known_settings_.contains(setting.name)) continue;
+    log::warn("{}: the unknown option {} is ignored{}", setting.location,
+              setting.name.substr(0, longest_option_name),
+              suggestion(setting.name, known_settings_));
+  }
+  for (const Section& section : sections) {
+    if (known_sections_.contains(section.name)) {
+      section.warn_unknown();
+    } else {
+      log::warn("{}: the unknown section <{}> is ignored{}", section.location, section.name,
+                suggestion(section.name, known_sections_));
+    }
+  }
+}
+
+std::string Section::fingerprint() const {
+  std::string parts = sha256(name) + sha256(argument);
+  for (const Setting& setting : settings) {
+    parts += sha256(setting.name) + sha256(setting.value ? "=" + *setting.value : "");
+  }
+  for (const Section& section : sections) parts += section.fingerprint();
+  return to_hex(sha256(parts));
+}
+
+}  // namespace gcsink::config

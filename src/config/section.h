@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.h"
+
+namespace gcsink::config {
+
+struct Location {
+  std::string file;
+  int line = 0;  // 0 where there is no file to point into.
+};
+
+// Prints "file:line".
+std::string format_as(const Location& location);
+
+// An `invalid` error that starts with its place in the configuration.
+template <typename... Args>
+[[nodiscard]] std::unexpected<Error> refuse(const Location& location,
+                                            fmt::format_string<Args...> format, Args&&... args) {
+  return fail(ErrorKind::invalid, "{}: {}", location,
+              fmt::format(format, std::forward<Args>(args)...));
+}
+
+struct Setting {
+  std::string name;
+  std::optional<std::string> value;  // Absent after `use_nil`.
+  Location location;
+};
+
+// One <name argument> block, or the whole file. It remembers which names were asked for, so that
+// warn_unknown() can report the rest once every part of the program has taken its options.
+class Section {
+ public:
+  std::string name;
+  std::string argument;
+  Location location;
+  std::vector<Setting> settings;
+  std::vector<Section> sections;
+
+  // Adds a setting, or replaces the one of that name.
+  void set(Setting setting);
+
+  [[nodiscard]] const Setting* find(std::string_view setting) const;
+  [[nodiscard]] bool has(std::string_view setting) const { return find(setting) != nullptr; }
+  [[nodiscard]] std::optional<std::string> value(std::string_view setting) const;
+  // The setting's place if it is there, and else the section's.
+  [[nodiscard]] const Location& location_of(std::string_view setting) const;
+
+  // The value of @type, or of its old spelling without the @.
+  [[nodiscard]] std::optional<std::string> type() const;
+
+  [[nodiscard]] std::vector<const Section*> children(std::string_view section) const;
+  // Null if there is none; an error if there are two.
+  [[nodiscard]] Result<const Section*> child(std::string_view section) const;
+
+  // Stops warn_unknown() from looking inside.
+  void ignore_content() const { content_ignored_ = true; }
+  // Logs every setting and subsection that nobody asked for, with the nearest name that was.
+  void warn_unknown() const;
+
+  // Equal for sections that say the same, wherever they stand. It reveals no secret.
+  [[nodiscard]] std::string fingerprint() const;
+
+ private:
+  using Names = std::set<std::string, std::less<>>;
+  mutable Names known_settings_;
+  mutable Names known_sections_;
+  mutable bool content_ignored_ = false;
+};
+
+}  // namespace gcsink::config

@@ -1,0 +1,162 @@
+#include "core/file_system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "core/descriptor.h"
+
+namespace gcsink {
+namespace {
+
+class PosixFile final : public File {
+ public:
+  PosixFile(Descriptor descriptor, std::string path)
+      : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
+
+  Result<std::size_t> read(std::uint64_t offset, std::span<char> into) override {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(::pread(
+          descriptor_.get(), &into[done], into.size() - done, static_cast<off_t>(offset + done)));
+      if (count < 0) return fail_errno("cannot read " + path_);
+      if (count == 0) break;
+      done += count;
+    }
+    return done;
+  }
+
+  Result<void> write(std::uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(
+          ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+      if (count < 0) return fail_errno("cannot write " + path_);
+      bytes.remove_prefix(count);
+      offset += count;
+    }
+    return {};
+  }
+
+  Result<void> truncate(std::uint64_t size) override {
+    if (::ftruncate(descriptor_.get(), static_cast<off_t>(size)) == 0) return {};
+    return fail_errno("cannot truncate " + path_);
+  }
+
+  Result<std::uint64_t> size() override {
+    struct stat status{};
+    if (::fstat(descriptor_.get(), &status) != 0) return fail_errno("cannot examine " + path_);
+    return status.st_size;
+  }
+
+  Result<void> sync() override {
+    if (::fdatasync(descriptor_.get()) == 0) return {};
+    return fail_errno("cannot sync " + path_);
+  }
+
+ private:
+  Descriptor descriptor_;
+  std::string path_;
+};
+
+class PosixFileLock final : public FileLock {
+ public:
+  explicit PosixFileLock(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
+ private:
+  Descriptor descriptor_;
+};
+
+Result<std::unique_ptr<File>> open_posix_file(const std::string& path, int flags,
+                                              unsigned permissions) {
+  Descriptor descriptor(::open(path.c_str(), flags | O_CLOEXEC, permissions));
+  if (!descriptor) return fail_errno((flags & O_CREAT ? "cannot create " : "cannot open ") + path);
+  return std::make_unique<PosixFile>(std::move(descriptor), path);
+}
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  Result<std::unique_ptr<File>> create(const std::string& path, unsigned permissions) override {
+    return open_posix_file(path, O_RDWR | O_CREAT | O_EXCL, permissions);
+  }
+
+  Result<std::unique_ptr<File>> open(const std::string& path) override {
+    return open_posix_file(path, O_RDWR, 0);
+  }
+
+  Result<std::unique_ptr<File>> open_read_only(const std::string& path) override {
+    return open_posix_file(path, O_RDONLY, 0);
+  }
+
+  Result<void> rename(const std::string& from, const std::string& to) override {
+    if (std::rename(from.c_str(), to.c_str()) == 0) return {};
+    return fail_errno("cannot move " + from + " to " + to);
+  }
+
+  Result<void> remove(const std::string& path) override {
+    if (std::remove(path.c_str()) == 0 || errno == ENOENT) return {};
+    return fail_errno("cannot remove " + path);
+  }
+
+  Result<std::vector<std::string>> list(const std::string& folder) override {
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+    if (!stream) return fail_errno("cannot list " + folder);
+    std::vector<std::string> names;
+    while (true) {
+      errno = 0;
+      const dirent* entry = ::readdir(stream.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) return fail_errno("cannot list " + folder);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  Result<void> create_folder(const std::string& folder, unsigned permissions) override {
+    struct stat status{};
+    if (::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) return {};
+    const std::string parent = parent_folder(folder);
+    if (errno == ENOENT && parent != folder) TRY(create_folder(parent, permissions));
+    if (::mkdir(folder.c_str(), permissions) != 0 && errno != EEXIST) {
+      return fail_errno("cannot create the folder " + folder);
+    }
+    return sync_folder(parent);
+  }
+
+  Result<void> sync_folder(const std::string& folder) override {
+    const Descriptor descriptor(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (descriptor && ::fsync(descriptor.get()) == 0) return {};
+    return fail_errno("cannot sync the folder " + folder);
+  }
+
+  Result<std::unique_ptr<FileLock>> lock(const std::string& path) override {
+    Descriptor descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
+    if (!descriptor) return fail_errno("cannot write in " + parent_folder(path));
+    if (::flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno == EWOULDBLOCK) return fail(ErrorKind::name_taken, "{} is locked", path);
+      return fail_errno("cannot lock " + path);
+    }
+    return std::make_unique<PosixFileLock>(std::move(descriptor));
+  }
+};
+
+}  // namespace
+
+FileSystem& real_file_system() {
+  static PosixFileSystem file_system;
+  return file_system;
+}
+
+std::string parent_folder(std::string_view path) {
+  const std::size_t slash = path.rfind('/', path.find_last_not_of('/'));
+  if (slash == std::string_view::npos) return ".";
+  return std::string(path.substr(0, std::max<std::size_t>(slash, 1)));
+}
+
+}  // namespace gcsink

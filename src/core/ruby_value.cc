@@ -1,0 +1,177 @@
+#include "core/ruby_value.h"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <numeric>
+#include <vector>
+
+#include "core/msgpack.h"
+#include "core/text.h"
+
+namespace gcsink {
+namespace {
+
+// Where one pair of a map lies in the output.
+struct PairSpan {
+  std::size_t key;
+  std::size_t value;
+  std::size_t end;
+};
+
+// Rewrites the map that ends `out`, and starts at `start`, if any of its keys repeats.
+void merge_repeated_keys(const std::vector<PairSpan>& pairs, std::size_t start, Bytes& out) {
+  const auto key_of = [&](std::size_t i) {
+    const std::string_view key = out.view().substr(pairs[i].key, pairs[i].value - pairs[i].key);
+    const Token token = MsgpackReader(key).next();
+    return std::pair(token.is_text(), token.is_text() ? token.bytes : key);
+  };
+  std::vector<std::size_t> by_key(pairs.size());
+  std::ranges::iota(by_key, 0);
+  std::ranges::stable_sort(by_key, {}, key_of);
+  if (std::ranges::adjacent_find(by_key, {}, key_of) == by_key.end()) return;
+
+  std::vector<std::pair<std::size_t, std::size_t>> first_and_last;
+  for (const std::size_t i : by_key) {
+    if (first_and_last.empty() || key_of(first_and_last.back().first) != key_of(i)) {
+      first_and_last.emplace_back(i, i);
+    }
+    first_and_last.back().second = i;
+  }
+  std::ranges::sort(first_and_last);
+  Bytes merged;
+  MsgpackWriter(merged).map(first_and_last.size());
+  for (const auto& [first, last] : first_and_last) {
+    merged.append(out.view().substr(pairs[first].key, pairs[first].value - pairs[first].key));
+    merged.append(out.view().substr(pairs[last].value, pairs[last].end - pairs[last].value));
+  }
+  out.truncate(start);
+  out.append(merged.view());
+}
+
+void repack(MsgpackReader& reader, Bytes& out) {
+  const std::size_t start = out.size();
+  const Token token = reader.next();
+  if (token.is_event_time()) {
+    return MsgpackWriter(out).positive(load_big_endian<std::uint32_t>(token.bytes.data()));
+  }
+  MsgpackWriter(out).token(token);
+  if (token.type != Token::Type::map || token.number < 2) {
+    for (std::uint64_t i = 0; i < token.children(); ++i) repack(reader, out);
+    return;
+  }
+  std::vector<PairSpan> pairs(token.number);
+  for (PairSpan& pair : pairs) {
+    pair.key = out.size();
+    repack(reader, out);
+    pair.value = out.size();
+    repack(reader, out);
+    pair.end = out.size();
+  }
+  merge_repeated_keys(pairs, start, out);
+}
+
+// Fluentd's locale makes Ruby escape everything but printable ASCII.
+void inspect_string(std::string_view text, bool is_unicode, Bytes& out) {
+  constexpr std::string_view specials = "\"\\\n\r\t\f\v\b\a\x1B";
+  constexpr std::string_view escapes = "\"\\nrtfvbae";
+  out.push_back('"');
+  while (!text.empty()) {
+    const char byte = text.front();
+    std::size_t length = 1;
+    if (const std::size_t special = specials.find(byte); special != std::string_view::npos) {
+      out.push_back('\\');
+      out.push_back(escapes[special]);
+    } else if (byte == '#' && text.size() > 1 && std::string_view("{$@").contains(text[1])) {
+      out.append("\\#");
+    } else if (byte >= ' ' && byte <= '~') {
+      out.push_back(byte);
+    } else if (const auto point = is_unicode ? first_code_point(text) : std::nullopt) {
+      const auto value = static_cast<std::uint32_t>(point->value);
+      out.append(value > 0xFFFF ? fmt::format("\\u{{{:X}}}", value)
+                                : fmt::format("\\u{:04X}", value));
+      length = point->length;
+    } else {
+      out.append(fmt::format("\\x{:02X}", static_cast<unsigned char>(byte)));
+    }
+    text.remove_prefix(length);
+  }
+  out.push_back('"');
+}
+
+void inspect(MsgpackReader& reader, Bytes& out) {
+  const Token token = reader.next();
+  switch (token.type) {
+    case Token::Type::boolean:
+      return out.append(token.number != 0 ? "true" : "false");
+    case Token::Type::positive:
+      return out.append(fmt::format_int(token.number).c_str());
+    case Token::Type::negative:
+      return out.append(fmt::format_int(token.integer()).c_str());
+    case Token::Type::real:
+      return append_real(token.real(), out);
+    case Token::Type::string:
+    case Token::Type::binary:
+    case Token::Type::extension:
+      if (!token.is_event_time()) {
+        return inspect_string(token.bytes, token.type == Token::Type::string, out);
+      }
+      return out.append(fmt::to_string(load_big_endian<std::uint32_t>(token.bytes.data())));
+    case Token::Type::array:
+    case Token::Type::map: {
+      const bool is_map = token.type == Token::Type::map;
+      out.push_back(is_map ? '{' : '[');
+      for (std::uint64_t i = 0; i < token.children(); ++i) {
+        if (i > 0) out.append(is_map && i % 2 == 1 ? "=>" : ", ");
+        inspect(reader, out);
+      }
+      return out.push_back(is_map ? '}' : ']');
+    }
+    default:
+      return out.append("nil");
+  }
+}
+
+}  // namespace
+
+void append_repacked(std::string_view value, Bytes& out) {
+  MsgpackReader reader(value);
+  repack(reader, out);
+}
+
+void append_as_text(std::string_view value, Bytes& out) {
+  const Token token = MsgpackReader(value).next();
+  if (token.is_text()) return out.append(token.bytes);
+  if (token.type != Token::Type::nil) append_inspected(value, out);
+}
+
+void append_inspected(std::string_view value, Bytes& out) {
+  Bytes repacked;
+  if (MsgpackReader(value).next().is_container()) {
+    append_repacked(value, repacked);
+    value = repacked.view();
+  }
+  MsgpackReader reader(value);
+  inspect(reader, out);
+}
+
+void append_real(double value, Bytes& out) {
+  if (std::isnan(value)) return out.append("NaN");
+  if (std::isinf(value)) return out.append(value < 0 ? "-Infinity" : "Infinity");
+  // fmt turns to an exponent from 1e16, and Ruby from 1e15 unless there is a fraction.
+  char* start = out.spare(40);
+  char* end = std::abs(value) >= 1e15 && value == std::trunc(value)
+                  ? std::to_chars(start, start + 32, value, std::chars_format::scientific).ptr
+                  : fmt::format_to(start, FMT_COMPILE("{}"), value);
+  if (std::find(start, end, '.') == end) {
+    char* exponent = std::find(start, end, 'e');
+    std::copy_backward(exponent, end, end + 2);
+    std::ranges::copy(std::string_view(".0"), exponent);
+    end += 2;
+  }
+  out.advance(end - start);
+}
+
+}  // namespace gcsink

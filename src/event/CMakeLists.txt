@@ -1,0 +1,1 @@
+gcsink_library(event USES core LIBRARIES simdjson::simdjson)

@@ -1,0 +1,183 @@
+#include "observe/metrics.h"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace gcsink {
+namespace {
+
+using prometheus::ClientMetric;
+using prometheus::MetricType;
+
+// One family of series, and how to read a member of it from a probe.
+template <typename Probe>
+struct Series {
+  const char* name;
+  MetricType type;
+  const char* help;
+  double (*read)(const Probe&, TimePoint);
+};
+
+template <auto... Members>
+double sum(const auto& probe, TimePoint /*now*/) {
+  return static_cast<double>(((probe.*Members).load() + ...));
+}
+
+double oldest_event_age(const OutputProbe& probe, TimePoint now) {
+  const auto since = static_cast<std::int64_t>(probe.oldest_event_at.load());
+  return since == 0 ? 0 : std::max(0.0, to_seconds(now - from_unix_seconds(since)));
+}
+
+double available_percent(const OutputProbe& probe, TimePoint /*now*/) {
+  const auto used = static_cast<double>(probe.open_bytes + probe.queued_bytes + probe.aside_bytes);
+  const auto limit = static_cast<double>(probe.total_limit_bytes.load());
+  return limit == 0 ? 100 : std::max(0.0, 100 * (1 - used / limit));
+}
+
+double flush_milliseconds(const OutputProbe& probe, TimePoint /*now*/) {
+  return static_cast<double>(probe.upload_microseconds.load()) / 1000;
+}
+
+constexpr MetricType counter = MetricType::Counter;
+constexpr MetricType gauge = MetricType::Gauge;
+using In = SourceProbe;
+using Out = OutputProbe;
+
+// clang-format off
+const std::vector<Series<In>> source_series{
+    {"gcsink_source_events_total", counter, "Events accepted from senders.", sum<&In::events_received>},
+    {"gcsink_source_invalid_events_total", counter, "Events skipped as invalid.", sum<&In::events_invalid>},
+    {"gcsink_source_refused_total", counter, "Messages and requests refused.", sum<&In::messages_refused>},
+    {"gcsink_source_connections", gauge, "Open connections.", sum<&In::connections>},
+};
+
+const std::vector<Series<Out>> output_series{
+    {"gcsink_events_received_total", counter, "Events routed to the output.", sum<&Out::events_received>},
+    {"gcsink_events_recovered_total", counter, "Events found in the buffer at start-up.", sum<&Out::events_recovered>},
+    {"gcsink_events_late_total", counter, "Events for a slice whose wait was over.", sum<&Out::events_late>},
+    {"gcsink_events_stored_total", counter, "Events that the store has confirmed.", sum<&Out::events_stored>},
+    {"gcsink_events_secondary_total", counter, "Events delivered to the secondary.", sum<&Out::events_secondary>},
+    {"gcsink_events_dropped_total", counter, "Events discarded.", sum<&Out::events_dropped>},
+    {"gcsink_events_buffered", gauge, "Events waiting for upload.", sum<&Out::events_buffered>},
+    {"gcsink_events_set_aside", gauge, "Events in chunks that are set aside.", sum<&Out::events_aside>},
+    {"gcsink_chunks_set_aside", gauge, "Chunks that are set aside.", sum<&Out::aside_chunks>},
+    {"gcsink_oldest_unstored_event_age_seconds", gauge, "Time since the oldest unstored event arrived.", oldest_event_age},
+    {"gcsink_buffer_full", gauge, "1 while the output pushes back.", sum<&Out::full>},
+    {"gcsink_buffer_damaged_bytes_total", counter, "Bytes of buffer files that could not be read.", sum<&Out::damaged_bytes>},
+    {"gcsink_buffer_torn_tails_total", counter, "Unfinished writes dropped by recovery.", sum<&Out::torn_tails>},
+    // fluent-plugin-prometheus's names, and its type: they are all gauges there.
+    {"fluentd_output_status_emit_count", gauge, "Batches routed to the output.", sum<&Out::batches_received>},
+    {"fluentd_output_status_emit_records", gauge, "Events routed to the output.", sum<&Out::events_received>},
+    {"fluentd_output_status_write_count", gauge, "Attempts to deliver a chunk.", sum<&Out::chunks_stored, &Out::upload_failures>},
+    {"fluentd_output_status_retry_count", gauge, "Attempts that failed.", sum<&Out::upload_failures>},
+    {"fluentd_output_status_num_errors", gauge, "Attempts that failed.", sum<&Out::upload_failures>},
+    {"fluentd_output_status_rollback_count", gauge, "Attempts that failed.", sum<&Out::upload_failures>},
+    {"fluentd_output_status_retry_wait", gauge, "Seconds of the latest wait, while retrying.", sum<&Out::retry_wait_seconds>},
+    {"fluentd_output_status_flush_time_count", gauge, "Milliseconds spent on uploads.", flush_milliseconds},
+    {"fluentd_output_status_buffer_total_bytes", gauge, "Bytes in the buffer.", sum<&Out::open_bytes, &Out::queued_bytes, &Out::aside_bytes>},
+    {"fluentd_output_status_buffer_stage_length", gauge, "Open chunks.", sum<&Out::open_chunks>},
+    {"fluentd_output_status_buffer_stage_byte_size", gauge, "Bytes in open chunks.", sum<&Out::open_bytes>},
+    {"fluentd_output_status_buffer_queue_length", gauge, "Sealed chunks.", sum<&Out::queued_chunks>},
+    {"fluentd_output_status_buffer_queue_byte_size", gauge, "Bytes in sealed chunks.", sum<&Out::queued_bytes>},
+    {"fluentd_output_status_buffer_available_space_ratio", gauge, "Percent of total_limit_size that is free.", available_percent},
+    {"fluentd_status_buffer_total_bytes", gauge, "Bytes in the buffer.", sum<&Out::open_bytes, &Out::queued_bytes, &Out::aside_bytes>},
+    {"fluentd_status_buffer_queue_length", gauge, "Sealed chunks.", sum<&Out::queued_chunks>},
+    {"fluentd_status_retry_count", gauge, "Attempts that failed.", sum<&Out::upload_failures>},
+};
+// clang-format on
+
+ClientMetric::Histogram latency_histogram(const OutputProbe& probe) {
+  ClientMetric::Histogram histogram;
+  histogram.sample_sum = to_seconds(Duration(probe.upload_microseconds.load()));
+  for (std::size_t i = 0; i < probe.uploads_by_latency.size(); ++i) {
+    histogram.sample_count += probe.uploads_by_latency[i];
+    histogram.bucket.push_back(
+        {histogram.sample_count, i < OutputProbe::latency_bounds.size()
+                                     ? OutputProbe::latency_bounds[i]
+                                     : std::numeric_limits<double>::infinity()});
+  }
+  return histogram;
+}
+
+// One labelled series for each live probe; `fill` gives it its value.
+template <typename Probe>
+std::vector<ClientMetric> sample(const Metrics::Registry<Probe>& registry,
+                                 std::map<std::string, std::string> labels, const auto& fill) {
+  std::vector<ClientMetric> samples;
+  for (const auto& [key, held] : registry) {
+    const auto probe = held.lock();
+    if (!probe) continue;
+    std::tie(labels["plugin_id"], labels["type"]) = key;
+    ClientMetric& metric = samples.emplace_back();
+    for (const auto& [name, value] : labels) metric.label.push_back({name, value});
+    fill(*probe, metric);
+  }
+  return samples;
+}
+
+template <typename Probe>
+std::shared_ptr<Probe> find_or_add(Metrics::Registry<Probe>& registry, const std::string& id,
+                                   const std::string& type) {
+  std::erase_if(registry, [](const auto& entry) { return entry.second.expired(); });
+  auto probe = registry[{id, type}].lock();
+  if (!probe) registry[{id, type}] = probe = std::make_shared<Probe>();
+  return probe;
+}
+
+}  // namespace
+
+void OutputProbe::upload_took(Duration duration) {
+  const auto* bound = std::ranges::lower_bound(latency_bounds, to_seconds(duration));
+  ++uploads_by_latency[bound - latency_bounds.data()];
+  upload_microseconds += std::max(duration, 0us).count();
+}
+
+std::shared_ptr<SourceProbe> Metrics::source(const std::string& id, const std::string& type) {
+  const std::lock_guard lock(mutex_);
+  return find_or_add(sources_, id, type);
+}
+
+std::shared_ptr<OutputProbe> Metrics::output(const std::string& id, const std::string& type) {
+  const std::lock_guard lock(mutex_);
+  return find_or_add(outputs_, id, type);
+}
+
+void Metrics::set_labels(std::map<std::string, std::string> labels) {
+  const std::lock_guard lock(mutex_);
+  labels_ = std::move(labels);
+}
+
+std::string Metrics::render(TimePoint now) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<prometheus::MetricFamily> families;
+  const auto add = [&](const auto& table, const auto& registry) {
+    for (const auto& series : table) {
+      const auto fill = [&](const auto& probe, ClientMetric& metric) {
+        metric.counter.value = metric.gauge.value = series.read(probe, now);
+      };
+      families.push_back({series.name, series.help, series.type, sample(registry, labels_, fill)});
+    }
+  };
+  add(source_series, sources_);
+  add(output_series, outputs_);
+  families.push_back({"gcsink_upload_duration_seconds", "Time to deliver one chunk.",
+                      MetricType::Histogram,
+                      sample(outputs_, labels_, [](const OutputProbe& probe, ClientMetric& metric) {
+                        metric.histogram = latency_histogram(probe);
+                      })});
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+std::vector<std::string> Metrics::full_outputs() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> ids;
+  for (const auto& [key, held] : outputs_) {
+    if (const auto probe = held.lock(); probe && probe->full) ids.push_back(key.first);
+  }
+  return ids;
+}
+
+}  // namespace gcsink

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/clock.h"
+
+namespace gcsink {
+
+using Counter = std::atomic<std::uint64_t>;
+
+// What one <source> has seen.
+struct SourceProbe {
+  Counter events_received;   // Committed to the outputs.
+  Counter events_invalid;    // Skipped, such as a record that is not a map.
+  Counter messages_refused;  // Malformed, past a limit or not authenticated.
+  Counter connections;       // Open now.
+};
+
+// What one output has done. At rest,
+// events_received + events_recovered = events_stored + events_secondary + events_dropped
+//                                      + events_buffered + events_aside.
+struct OutputProbe {
+  static constexpr std::array latency_bounds{0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 30.0, 120.0};
+
+  void upload_took(Duration duration);
+
+  Counter batches_received;
+  Counter events_received;
+  Counter events_recovered;  // Found in the buffer at start-up.
+  Counter events_late;       // For a slice whose wait was already over.
+  Counter events_stored;
+  Counter events_secondary;
+  Counter events_dropped;
+  Counter chunks_stored;
+  Counter upload_failures;
+  Counter damaged_bytes;
+  Counter torn_tails;
+  std::array<Counter, latency_bounds.size() + 1> uploads_by_latency;
+  Counter upload_microseconds;
+
+  // Gauges.
+  Counter events_buffered;
+  Counter events_aside;
+  Counter open_chunks;
+  Counter open_bytes;
+  Counter queued_chunks;
+  Counter queued_bytes;
+  Counter aside_chunks;
+  Counter aside_bytes;
+  Counter total_limit_bytes;
+  Counter oldest_event_at;  // When it arrived, in Unix seconds; 0 if all are stored.
+  Counter retry_wait_seconds;
+  std::atomic<bool> full;  // The output is pushing back.
+};
+
+// The probes of everything that runs. A probe is listed for as long as somebody holds it.
+// Thread-safe.
+class Metrics {
+ public:
+  // Asking for an id that is still held gives the same probe, so a reload keeps the counts.
+  std::shared_ptr<SourceProbe> source(const std::string& id, const std::string& type);
+  std::shared_ptr<OutputProbe> output(const std::string& id, const std::string& type);
+
+  // Labels for every series.
+  void set_labels(std::map<std::string, std::string> labels);
+
+  // Prometheus's text format.
+  [[nodiscard]] std::string render(TimePoint now) const;
+
+  // The ids of the outputs that are pushing back. The daemon is ready when there is none.
+  [[nodiscard]] std::vector<std::string> full_outputs() const;
+
+  // Keyed by id and type.
+  template <typename Probe>
+  using Registry = std::map<std::pair<std::string, std::string>, std::weak_ptr<Probe>>;
+
+ private:
+  mutable std::mutex mutex_;
+  Registry<SourceProbe> sources_;
+  Registry<OutputProbe> outputs_;
+  std::map<std::string, std::string> labels_;
+};
+
+}  // namespace gcsink

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+#include "core/stream.h"
+
+namespace gcsink {
+
+// An object to store. Its bytes are produced on demand, so that none need be held whole.
+struct Upload {
+  std::string name;
+  std::string content_type;
+  std::string content_encoding;  // Empty for none.
+  // Added to the metadata that the store is configured with.
+  std::map<std::string, std::string> metadata;
+  // Writes all the bytes. It may be called again, and its errors are passed on unchanged.
+  std::function<Result<void>(const Writer&)> body;
+};
+
+struct ObjectInfo {
+  std::string name;
+  std::map<std::string, std::string> metadata;
+};
+
+enum class IfTaken { fail, replace };
+
+// What a call would need and the account lacks, for `gcsink check`.
+struct AccessReport {
+  std::string credentials;  // Which were found, and where. Never the secret.
+  std::optional<std::vector<std::string>> missing_permissions;  // Absent if that is unknown.
+};
+
+// One bucket. Thread-safe; every call blocks, for a bounded time while nothing moves.
+//
+// Failures have these kinds: `unavailable` if repeating the call may help, `unauthenticated`,
+// `permission_denied` (a 403 and nothing else), `policy_refused`, `not_found` for the bucket,
+// and `invalid` for a request that will never be accepted.
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  // Success means that the local copy may be deleted. With IfTaken::fail, a name in use is
+  // `name_taken`, even if an unseen resend of this very call took it. No partial object is ever
+  // visible. After a failure the object may exist, so repeat the same call.
+  [[nodiscard]] virtual Result<void> put(const Upload& upload, IfTaken if_taken) = 0;
+
+  // Nothing if there is no such object.
+  [[nodiscard]] virtual Result<std::optional<ObjectInfo>> stat(const std::string& name) = 0;
+
+  // Visits the objects whose names start with `prefix`, in byte order, until `visit` says false.
+  [[nodiscard]] virtual Result<void> list(const std::string& prefix,
+                                          const std::function<bool(ObjectInfo)>& visit) = 0;
+
+  // The bytes as they were stored, whatever their content encoding.
+  [[nodiscard]] virtual Result<std::unique_ptr<Reader>> read(const std::string& name) = 0;
+
+  // One request that changes nothing. Fails with `not_found` if there is no such bucket.
+  [[nodiscard]] virtual Result<void> check_bucket() = 0;
+
+  // It is no error if the bucket exists by now.
+  [[nodiscard]] virtual Result<void> create_bucket() = 0;
+
+  // Which of `permissions`, such as "storage.objects.create", are missing. Changes nothing.
+  [[nodiscard]] virtual Result<AccessReport> check_access(
+      const std::vector<std::string>& permissions) = 0;
+
+  // "gs://bucket/name", or the path of the file, for messages.
+  [[nodiscard]] virtual std::string url_of(const std::string& name) const = 0;
+};
+
+}  // namespace gcsink
