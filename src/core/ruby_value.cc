@@ -1,10 +1,7 @@
 #include "core/ruby_value.h"
 
-#include <fmt/compile.h>
-
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -160,11 +157,11 @@ void append_inspected(std::string_view value, Bytes& out) {
 void append_real(double value, Bytes& out) {
   if (std::isnan(value)) return out.append("NaN");
   if (std::isinf(value)) return out.append(value < 0 ? "-Infinity" : "Infinity");
-  // fmt turns to an exponent from 1e16, and Ruby from 1e15 unless there is a fraction.
+  const double size = std::abs(value);
+  const bool has_exponent = (size > 0 && size < 1e-4) || (size >= 1e15 && size == std::trunc(size));
+  const auto style = has_exponent ? std::chars_format::scientific : std::chars_format::fixed;
   char* start = out.spare(40);
-  char* end = std::abs(value) >= 1e15 && value == std::trunc(value)
-                  ? std::to_chars(start, start + 32, value, std::chars_format::scientific).ptr
-                  : fmt::format_to(start, FMT_COMPILE("{}"), value);
+  char* end = std::to_chars(start, start + 32, value, style).ptr;
   if (std::find(start, end, '.') == end) {
     char* exponent = std::find(start, end, 'e');
     std::copy_backward(exponent, end, end + 2);
