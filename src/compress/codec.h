@@ -9,7 +9,8 @@
 namespace gcsink {
 
 // Compresses all of `from` into `to`, in bounded memory, and passes on their errors unchanged.
-// Its own failure, such as a program's, is `io`. Thread-safe.
+// Its own failure, such as a program's, is `io`. Thread-safe. `to` is called on the caller's
+// thread; `from` may be read by another thread meanwhile, but never after the call has returned.
 using Compressor = std::function<Result<void>(Reader& from, const Writer& to)>;
 
 // What `store_as` and its companion options make of a chunk.

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/bytes.h"
+
+namespace gcsink {
+
+inline constexpr int fast_gzip_level = 1;
+
+// Compresses blocks that join into one deflate stream. It keeps its memory from block to block,
+// and nothing else, so a block's bytes do not depend on what was compressed before.
+class Deflater {
+ public:
+  static constexpr std::size_t window_size = 32768;
+
+  struct Block {
+    std::string_view history;  // The text just before this block, up to window_size.
+    std::string_view text;     // Less than 2 GiB.
+    bool is_last = false;
+  };
+
+  void compress(const Block& block, int level, Bytes& out);
+
+ private:
+  void compress_with_zlib_ng(const Block& block, int level, Bytes& out);
+  void compress_with_isal(const Block& block, Bytes& out);
+
+  Bytes memory_;
+};
+
+// The checksum and length of a gzip member's text.
+struct GzipSum {
+  static GzipSum of(std::string_view text);
+  void extend(const GzipSum& following);
+
+  std::uint32_t crc = 0;
+  std::uint64_t length = 0;
+};
+
+// The header names no file and no time.
+void append_gzip_header(Bytes& out);
+void append_gzip_trailer(const GzipSum& sum, Bytes& out);
+
+}  // namespace gcsink

@@ -1,0 +1,217 @@
+// The text is cut into blocks, each primed with the end of the one before and compressed on its
+// own. The caller makes the first block, which for a small chunk is all. Shared workers read and
+// compress the others, while the caller writes them out in order.
+//
+// Uncompressed text lives only in a workspace, and nobody holds one while writing. So memory is
+// bounded by the workspaces and the backlog, and a stalled upload does not stop another.
+#include "compress/gzip.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "compress/deflater.h"
+#include "core/host.h"
+#include "core/units.h"
+
+namespace gcsink {
+namespace {
+
+constexpr std::size_t gzip_block_size = mib;
+constexpr unsigned most_gzip_workers = 8;
+// Compressed bytes that may wait for their writer. An object with none waiting always proceeds.
+constexpr std::size_t backlog_limit_per_object = 2 * mib;
+constexpr std::size_t backlog_limit = 6 * mib;
+
+struct Workspace {
+  Bytes text;  // The history, then the block.
+  Bytes output;
+  Deflater deflater;
+};
+
+struct CompressedBlock {
+  Bytes bytes;
+  GzipSum sum;
+  bool is_last = false;
+};
+
+class BlockCutter {
+ public:
+  explicit BlockCutter(Reader& from) : from_(from) {}
+
+  Result<Deflater::Block> next(Bytes& into) {
+    const std::size_t start = history_.size();
+    const std::size_t full = start + gzip_block_size;
+    into.clear();
+    into.append(history_);
+    while (into.size() < full) {
+      if (piece_.empty()) piece_ = TRY(from_.next());
+      if (piece_.empty()) break;
+      const std::string_view part = piece_.substr(0, full - into.size());
+      into.append(part);
+      piece_.remove_prefix(part.size());
+    }
+    const bool is_last = into.size() < full;
+    if (!is_last) history_ = into.view().substr(full - Deflater::window_size);
+    return Deflater::Block{into.view().substr(0, start), into.view().substr(start), is_last};
+  }
+
+ private:
+  Reader& from_;
+  std::string_view piece_;
+  std::string history_;
+};
+
+// One object. The pool's mutex guards everything but `cutter`, which belongs to whoever has set
+// `being_read`.
+struct GzipJob {
+  int level;
+  BlockCutter cutter;
+  bool being_read = false;
+  bool ended = false;
+  // In order; empty while a block is being made.
+  std::deque<std::optional<Result<CompressedBlock>>> blocks;
+  std::size_t backlog = 0;
+  std::condition_variable block_made;
+};
+
+class GzipPool {
+ public:
+  GzipPool() {
+    for (Workspace& workspace : workspaces_) free_.push_back(&workspace);
+  }
+
+  Result<void> compress(int level, Reader& from, const Writer& to) {
+    GzipJob job{level, BlockCutter(from)};
+    Lock lock(mutex_);
+    ++callers_waiting_;
+    workspace_freed_.wait(lock, [&] { return !free_.empty(); });
+    --callers_waiting_;
+    jobs_.push_back(&job);
+    make_block(job, lock);
+    const Result<void> written = write_blocks(job, to, lock);
+
+    jobs_.remove(&job);
+    job.block_made.wait(lock, [&] {
+      return std::ranges::all_of(job.blocks, [](const auto& block) { return block.has_value(); });
+    });
+    backlog_ -= job.backlog;
+    offer_work();
+    return written;
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  Result<void> write_blocks(GzipJob& job, const Writer& to, Lock& lock) {
+    GzipSum sum;
+    while (true) {
+      job.block_made.wait(lock, [&] { return !job.blocks.empty() && job.blocks.front(); });
+      CompressedBlock block = TRY(std::move(*job.blocks.front()));
+      job.blocks.pop_front();
+      job.backlog -= block.bytes.size();
+      backlog_ -= block.bytes.size();
+      offer_work();
+
+      lock.unlock();
+      sum.extend(block.sum);
+      if (block.is_last) append_gzip_trailer(sum, block.bytes);
+      const Result<void> written = to(block.bytes.view());
+      lock.lock();
+      if (!written || block.is_last) return written;
+    }
+  }
+
+  // Needs a free workspace. Reads and compresses without the lock.
+  void make_block(GzipJob& job, Lock& lock) {
+    Workspace& workspace = *free_.back();
+    free_.pop_back();
+    auto& slot = job.blocks.emplace_back();
+    job.being_read = true;
+    offer_work();
+    lock.unlock();
+    const Result<Deflater::Block> block = job.cutter.next(workspace.text);
+    lock.lock();
+    job.being_read = false;
+    job.ended = !block || block->is_last;
+    offer_work();
+    lock.unlock();
+    auto made = block.transform([&](const auto& text) { return pack(text, job.level, workspace); });
+    lock.lock();
+    const std::size_t size = made ? made->bytes.size() : 0;
+    job.backlog += size;
+    backlog_ += size;
+    slot = std::move(made);
+    job.block_made.notify_one();
+    free_.push_back(&workspace);
+    workspace_freed_.notify_one();
+  }
+
+  static CompressedBlock pack(const Deflater::Block& block, int level, Workspace& workspace) {
+    workspace.output.clear();
+    if (block.history.empty()) append_gzip_header(workspace.output);
+    workspace.deflater.compress(block, level, workspace.output);
+    return {Bytes(workspace.output.view()), GzipSum::of(block.text), block.is_last};
+  }
+
+  // The first job that a worker can advance. Workers leave workspaces to callers that wait.
+  std::list<GzipJob*>::iterator ready_job() {
+    if (free_.size() <= callers_waiting_) return jobs_.end();
+    return std::ranges::find_if(jobs_, [&](const GzipJob* job) {
+      const bool has_room = job->backlog < backlog_limit_per_object && backlog_ < backlog_limit;
+      return !job->being_read && !job->ended && (has_room || job->blocks.empty());
+    });
+  }
+
+  void offer_work() {
+    if (ready_job() == jobs_.end()) return;
+    if (workers_.empty()) start_workers();
+    work_offered_.notify_one();
+  }
+
+  // The workers inherit a mask that keeps the process's signals away from them.
+  void start_workers() {
+    sigset_t all;
+    sigset_t before;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (workers_.size() < worker_count_) {
+      workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    }
+    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void work(const std::stop_token& stop) {
+    Lock lock(mutex_);
+    while (work_offered_.wait(lock, stop, [&] { return ready_job() != jobs_.end(); })) {
+      jobs_.splice(jobs_.end(), jobs_, ready_job());  // Objects take turns.
+      make_block(*jobs_.back(), lock);
+    }
+  }
+
+  const unsigned worker_count_ = std::min(usable_cores(), most_gzip_workers);
+  std::mutex mutex_;
+  std::condition_variable workspace_freed_;
+  std::condition_variable_any work_offered_;
+  std::vector<Workspace> workspaces_ = std::vector<Workspace>(worker_count_ + 1);
+  std::vector<Workspace*> free_;
+  std::size_t callers_waiting_ = 0;
+  std::list<GzipJob*> jobs_;
+  std::size_t backlog_ = 0;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace
+
+Result<void> compress_gzip(int level, Reader& from, const Writer& to) {
+  static GzipPool pool;
+  return pool.compress(level, from, to);
+}
+
+}  // namespace gcsink
