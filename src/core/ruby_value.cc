@@ -7,6 +7,7 @@
 
 #include "core/msgpack.h"
 #include "core/text.h"
+#include "core/time_format.h"
 
 namespace gcsink {
 namespace {
@@ -48,23 +49,23 @@ void merge_repeated_keys(const std::vector<PairSpan>& pairs, std::size_t start, 
   out.append(merged.view());
 }
 
-void repack(MsgpackReader& reader, Bytes& out) {
+void repack(MsgpackReader& reader, Bytes& out, EventTimes times) {
   const std::size_t start = out.size();
   const Token token = reader.next();
-  if (token.is_event_time()) {
+  if (token.is_event_time() && times == EventTimes::as_seconds) {
     return MsgpackWriter(out).positive(load_big_endian<std::uint32_t>(token.bytes.data()));
   }
   MsgpackWriter(out).token(token);
   if (token.type != Token::Type::map || token.number < 2) {
-    for (std::uint64_t i = 0; i < token.children(); ++i) repack(reader, out);
+    for (std::uint64_t i = 0; i < token.children(); ++i) repack(reader, out, times);
     return;
   }
   std::vector<PairSpan> pairs(token.number);
   for (PairSpan& pair : pairs) {
     pair.key = out.size();
-    repack(reader, out);
+    repack(reader, out, times);
     pair.value = out.size();
-    repack(reader, out);
+    repack(reader, out, times);
     pair.end = out.size();
   }
   merge_repeated_keys(pairs, start, out);
@@ -115,7 +116,9 @@ void inspect(MsgpackReader& reader, Bytes& out) {
       if (!token.is_event_time()) {
         return inspect_string(token.bytes, token.type == Token::Type::string, out);
       }
-      return out.append(fmt::to_string(load_big_endian<std::uint32_t>(token.bytes.data())));
+      return out.append(
+          format_time("%Y-%m-%d %H:%M:%S.%N %z", load_big_endian<std::uint32_t>(token.bytes.data()),
+                      load_big_endian<std::uint32_t>(token.bytes.data() + 4), TimeZone::local()));
     case Token::Type::array:
     case Token::Type::map: {
       const bool is_map = token.type == Token::Type::map;
@@ -133,21 +136,24 @@ void inspect(MsgpackReader& reader, Bytes& out) {
 
 }  // namespace
 
-void append_repacked(std::string_view value, Bytes& out) {
+void append_repacked(std::string_view value, Bytes& out, EventTimes times) {
   MsgpackReader reader(value);
-  repack(reader, out);
+  repack(reader, out, times);
 }
 
 void append_as_text(std::string_view value, Bytes& out) {
   const Token token = MsgpackReader(value).next();
   if (token.is_text()) return out.append(token.bytes);
+  if (token.is_event_time()) {
+    return out.append(fmt::to_string(load_big_endian<std::uint32_t>(token.bytes.data())));
+  }
   if (token.type != Token::Type::nil) append_inspected(value, out);
 }
 
 void append_inspected(std::string_view value, Bytes& out) {
   Bytes repacked;
   if (MsgpackReader(value).next().is_container()) {
-    append_repacked(value, repacked);
+    append_repacked(value, repacked, EventTimes::kept);
     value = repacked.view();
   }
   MsgpackReader reader(value);
@@ -155,20 +161,26 @@ void append_inspected(std::string_view value, Bytes& out) {
 }
 
 void append_real(double value, Bytes& out) {
-  if (std::isnan(value)) return out.append("NaN");
-  if (std::isinf(value)) return out.append(value < 0 ? "-Infinity" : "Infinity");
+  char* start = out.spare(longest_real);
+  out.advance(write_real(value, start) - start);
+}
+
+char* write_real(double value, char* to) {
+  if (!std::isfinite(value)) {
+    const std::string_view name = std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
+    return std::ranges::copy(name, to).out;
+  }
   const double size = std::abs(value);
   const bool has_exponent = (size > 0 && size < 1e-4) || (size >= 1e15 && size == std::trunc(size));
   const auto style = has_exponent ? std::chars_format::scientific : std::chars_format::fixed;
-  char* start = out.spare(40);
-  char* end = std::to_chars(start, start + 32, value, style).ptr;
-  if (std::find(start, end, '.') == end) {
-    char* exponent = std::find(start, end, 'e');
+  char* end = std::to_chars(to, to + longest_real, value, style).ptr;
+  if (std::find(to, end, '.') == end) {
+    char* exponent = std::find(to, end, 'e');
     std::copy_backward(exponent, end, end + 2);
     std::ranges::copy(std::string_view(".0"), exponent);
     end += 2;
   }
-  out.advance(end - start);
+  return end;
 }
 
 }  // namespace gcsink
