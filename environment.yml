@@ -29,6 +29,7 @@ dependencies:
   # JSON, UTF-8, text
   - simdjson>=3.10,<5
   - fmt>=11,<13
+  - re2>=2024.07.02
   # Sockets, TLS, HTTP
   - asio>=1.29,<2
   - openssl>=3.3,<4

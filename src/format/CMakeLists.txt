@@ -1,0 +1,1 @@
+gcsink_library(format USES core config event observe)

@@ -1,0 +1,79 @@
+#include "format/formatter.h"
+
+#include <algorithm>
+
+#include "format/format_type.h"
+#include "format/inject.h"
+#include "format/time_text.h"
+
+namespace gcsink {
+namespace {
+
+std::vector<FormatType> all_formats() {
+  std::vector<FormatType> types = record_formats();
+  types.append_range(field_formats());
+  return types;
+}
+
+// Fluentd takes the options of the time in every format, whether it prints a time or not.
+Result<void> check_time_options(const config::Section& format) {
+  TimeOptions time;
+  config::OptionTable table;
+  time.declare(table);
+  table.accept({"time_type"});
+  TRY(table.read(format));
+  if (format.has("localtime") && format.has("utc") && time.localtime == time.utc) {
+    return config::refuse(format.location_of("utc"),
+                          "utc and localtime contradict each other; use only one of them");
+  }
+  return {};
+}
+
+}  // namespace
+
+void LineEnd::declare_newline(config::OptionTable& table) {
+  table.add("newline", is_crlf, config::choice<bool>({{"lf", false}, {"crlf", true}}),
+            "What ends a line.");
+}
+
+void LineEnd::declare_add_newline(config::OptionTable& table) {
+  table.add("add_newline", wanted, config::flag(), "Whether each event ends its line.");
+}
+
+MadeFormatter read_format_named(std::string_view name, const config::Section& format,
+                                std::string_view setting) {
+  std::string names;
+  for (const FormatType& type : all_formats()) {
+    if (type.name == name) return type.read(format);
+    names += (names.empty() ? "" : ", ") + type.name;
+  }
+  return config::refuse(format.location_of(setting),
+                        "unknown format '{}': expected one of {}. For a formatter plugin, run "
+                        "Fluentd with the gem fluent-plugin-gcsink",
+                        name, names);
+}
+
+MadeFormatter read_formatter(const config::Section& match, std::string_view default_type) {
+  config::Section absent;
+  absent.name = "format";
+  absent.location = match.location;
+  const config::Section* given = TRY(match.child("format"));
+  const config::Section& format = given != nullptr ? *given : absent;
+
+  TRY(check_time_options(format));
+  // Here Fluentd does not take `type` for `@type`.
+  const std::string name = format.value("@type").value_or(std::string(default_type));
+  auto formatter = TRY(read_format_named(name, format, "@type"));
+  const config::Section* inject = TRY(match.child("inject"));
+  if (inject == nullptr) return formatter;
+  return with_injection(*inject, std::move(formatter));
+}
+
+std::vector<config::ManualEntry> describe_formats() {
+  std::vector<config::ManualEntry> entries;
+  for (const FormatType& type : all_formats()) entries.push_back(type.describe());
+  entries.push_back(describe_injection());
+  return entries;
+}
+
+}  // namespace gcsink

@@ -1,0 +1,146 @@
+#include "format/json_writer.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <span>
+
+#include "core/ruby_value.h"
+#include "format/json_string.h"
+
+namespace gcsink {
+namespace {
+
+constexpr std::size_t longest_integer = 20;
+// A larger map is searched for repeats by sorting, so that time does not grow with its square.
+constexpr std::size_t most_keys_compared_in_pairs = 64;
+
+char* write_word(std::string_view word, char* to) { return std::ranges::copy(word, to).out; }
+
+char* write_json_real(double value, char* to) {
+  if (std::isfinite(value)) return write_real(value, to);
+  *to = '"';
+  return write_word("\"", write_real(value, to + 1));
+}
+
+// One of 64 bits, the same for equal keys.
+std::uint64_t key_bit(std::string_view key) {
+  if (key.empty()) return 1;
+  const std::size_t mix = key.size() * 11 + static_cast<std::size_t>(key.front() * 5 + key.back());
+  return std::uint64_t{1} << (mix % 64);
+}
+
+bool sorting_finds_repeat(std::span<std::string_view> keys) {
+  std::ranges::sort(keys, {}, [](std::string_view key) { return std::pair(key.size(), key); });
+  return std::ranges::adjacent_find(keys) != keys.end();
+}
+
+void copy_with_text_keys(MsgpackReader& reader, Bytes& out) {
+  const Token token = reader.next();
+  MsgpackWriter(out).token(token);
+  for (std::uint64_t i = 0; i < token.children(); ++i) {
+    if (token.type == Token::Type::map && i % 2 == 0) {
+      Bytes key;
+      append_as_text(reader.value(), key);
+      MsgpackWriter(out).string(key.view());
+    } else {
+      copy_with_text_keys(reader, out);
+    }
+  }
+}
+
+}  // namespace
+
+[[gnu::always_inline]] inline char* JsonWriter::write_value(MsgpackReader& reader, char* to) {
+  const Token token = reader.next();
+  if (token.is_text()) [[likely]]
+    return write_json_string(token.bytes, input_end_, to);
+  switch (token.type) {
+    case Token::Type::map:
+      return write_map(reader, token.number, to);
+    case Token::Type::array:
+      return write_array(reader, token.number, to);
+    case Token::Type::positive:
+      return std::to_chars(to, to + longest_integer, token.number).ptr;
+    case Token::Type::negative:
+      return std::to_chars(to, to + longest_integer, token.integer()).ptr;
+    case Token::Type::real:
+      return write_json_real(token.real(), to);
+    case Token::Type::boolean:
+      return write_word(token.number != 0 ? "true" : "false", to);
+    case Token::Type::extension: {
+      if (!token.is_event_time()) return write_json_string(token.bytes, input_end_, to);
+      const auto seconds = load_big_endian<std::uint32_t>(token.bytes.data());
+      return std::to_chars(to, to + longest_integer, seconds).ptr;
+    }
+    default:
+      return write_word("null", to);
+  }
+}
+
+void JsonWriter::append(std::string_view value, Bytes& out) {
+  allows_repeats_ = false;
+  if (try_append(value, out)) [[likely]]
+    return;
+  Bytes repacked;
+  append_repacked(value, repacked, EventTimes::kept);
+  MsgpackReader reader(repacked.view());
+  Bytes regular;
+  copy_with_text_keys(reader, regular);
+  allows_repeats_ = true;  // To Ruby, 1 and "1" are two keys.
+  try_append(regular.view(), out);
+  keys_ = std::vector<std::string_view>();
+}
+
+bool JsonWriter::try_append(std::string_view value, Bytes& out) {
+  keys_.clear();
+  input_end_ = value.data() + value.size();
+  MsgpackReader reader(value);
+  char* start = out.spare(json_room(value.size()));
+  const char* end = write_value(reader, start);
+  if (end != nullptr) out.advance(end - start);
+  return end != nullptr;
+}
+
+char* JsonWriter::write_array(MsgpackReader& reader, std::uint64_t elements, char* to) {
+  *to++ = '[';
+  for (std::uint64_t i = 0; i < elements; ++i) {
+    if (i > 0) *to++ = ',';
+    to = write_value(reader, to);
+    if (to == nullptr) return nullptr;
+  }
+  *to++ = ']';
+  return to;
+}
+
+char* JsonWriter::write_map(MsgpackReader& reader, std::uint64_t pairs, char* to) {
+  const std::size_t first = keys_.size();
+  const bool is_small = pairs <= most_keys_compared_in_pairs;
+  std::uint64_t seen_bits = 0;
+  *to++ = '{';
+  for (std::uint64_t i = 0; i < pairs; ++i) {
+    const Token key = reader.next();
+    if (!key.is_text()) return nullptr;
+    const std::uint64_t bit = key_bit(key.bytes);
+    if ((seen_bits & bit) != 0 && is_small && !allows_repeats_ &&
+        std::ranges::contains(std::span(keys_).subspan(first), key.bytes)) {
+      return nullptr;
+    }
+    seen_bits |= bit;
+    keys_.emplace_back(key.bytes.data(), key.bytes.size());
+
+    if (i > 0) *to++ = ',';
+    to = write_json_string(key.bytes, input_end_, to);
+    *to++ = ':';
+    to = write_value(reader, to);
+    if (to == nullptr) return nullptr;
+  }
+  *to++ = '}';
+  if (!is_small && !allows_repeats_ && sorting_finds_repeat(std::span(keys_).subspan(first))) {
+    return nullptr;
+  }
+  keys_.resize(first);
+  return to;
+}
+
+}  // namespace gcsink

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/bytes.h"
+#include "core/msgpack.h"
+
+namespace gcsink {
+
+// Writes MessagePack as JSON in one pass. A value with a repeated key, or a key that is not text,
+// is rare: it is put right as Ruby would see it, and written again.
+class JsonWriter {
+ public:
+  // `value` must have passed checked_value().
+  void append(std::string_view value, Bytes& out);
+
+ private:
+  bool try_append(std::string_view value, Bytes& out);
+  // These return the new end, or null on meeting a key that must be put right.
+  char* write_value(MsgpackReader& reader, char* to);
+  char* write_array(MsgpackReader& reader, std::uint64_t elements, char* to);
+  char* write_map(MsgpackReader& reader, std::uint64_t pairs, char* to);
+
+  std::vector<std::string_view> keys_;  // Of the maps that are open.
+  const char* input_end_ = nullptr;
+  bool allows_repeats_ = false;
+};
+
+}  // namespace gcsink

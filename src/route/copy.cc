@@ -1,0 +1,36 @@
+#include "route/copy.h"
+
+namespace gcsink {
+
+void Copy::add(std::shared_ptr<Sink> sink, bool ignore_error, OnSkipped on_skipped) {
+  if (ignore_error) {
+    optional_.push_back({std::move(sink), std::move(on_skipped)});
+  } else {
+    required_.push_back(std::move(sink));
+  }
+}
+
+Result<void> Copy::admit(std::string_view tag) {
+  for (const auto& sink : required_) TRY(sink->admit(tag));
+  ask_optional_stores(tag);
+  return {};
+}
+
+// The required stores go first, so that a batch which fails, and will come again, is not counted
+// as skipped.
+Result<void> Copy::append(const Batch& batch) {
+  for (const auto& sink : required_) TRY(sink->append(batch));
+  if (batch.tag != admitted_tag_) ask_optional_stores(batch.tag);
+  for (const OptionalStore& store : optional_) {
+    const auto taken = store.admission.and_then([&] { return store.sink->append(batch); });
+    if (!taken && store.on_skipped) store.on_skipped(batch.events.size(), taken.error());
+  }
+  return {};
+}
+
+void Copy::ask_optional_stores(std::string_view tag) {
+  admitted_tag_ = tag;
+  for (OptionalStore& store : optional_) store.admission = store.sink->admit(tag);
+}
+
+}  // namespace gcsink
