@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "config/section.h"
@@ -75,7 +76,12 @@ class OptionTable {
   template <typename Value, typename T>
   static auto assigner(auto& variable, const Type<T>& type) {
     return [&variable, parse = type.parse](std::string_view text) -> Result<void> {
-      variable = static_cast<Value>(TRY(parse(text)));
+      T value = TRY(parse(text));
+      if constexpr (std::is_same_v<T, std::int64_t> && std::is_integral_v<Value>) {
+        if (!std::in_range<Value>(value))
+          return fail(ErrorKind::invalid, "expected a number nearer to 0");
+      }
+      variable = static_cast<Value>(std::move(value));
       return {};
     };
   }

@@ -114,8 +114,8 @@ class Parser {
                     "non-breaking space from a web page; type the line again");
     }
     scanner.skip_blanks();
-    Literal literal;
-    if (scanner.at("#{") || !scanner.skip_to_line_end()) literal = TRY(scan_value(scanner));
+    // As in Fluentd, a `#` straight after the name starts the value, as in `delimiter #`.
+    Literal literal = TRY(scan_value(scanner));
     if (!scanner.skip_to_line_end()) {
       return refuse(location, "{}: unexpected text after the closing quote or bracket", name);
     }

@@ -107,7 +107,7 @@ Type<std::string> text() {
 Type<bool> flag() {
   const auto parse = [](std::string_view typed) -> Result<bool> {
     const std::string word = to_lower(typed);
-    if (word.empty() || word == "true" || word == "yes") return true;
+    if (word.empty() || word.starts_with('#') || word == "true" || word == "yes") return true;
     if (word == "false" || word == "no") return false;
     return fail(ErrorKind::invalid, "expected true or false");
   };
@@ -159,7 +159,8 @@ Type<Duration> duration() {
 
 Type<unsigned> permissions() {
   const auto parse = [](std::string_view typed) -> Result<unsigned> {
-    if (typed.empty() || typed.size() > 5 || typed.find_first_not_of("01234567") < typed.size()) {
+    if (typed.empty() || typed.size() > (typed.starts_with('0') ? 5 : 4) ||
+        typed.find_first_not_of("01234567") < typed.size()) {
       return fail(ErrorKind::invalid, "expected octal permissions such as 0640");
     }
     return static_cast<unsigned>(std::stoul(std::string(typed), nullptr, 8));

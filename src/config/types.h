@@ -25,7 +25,7 @@ struct Type {
 };
 
 Type<std::string> text();
-// true, false, yes or no in any case. An option with no value is true.
+// true, false, yes or no in any case. An option with no value, or only a comment, is true.
 Type<bool> flag();
 Type<std::int64_t> integer(std::int64_t lowest = 0,
                            std::int64_t highest = std::numeric_limits<std::int64_t>::max());

@@ -65,6 +65,8 @@ struct TimeNumber {
   char padding = '0';
 };
 
+std::int64_t in_century(std::int64_t year) { return (year % 100 + 100) % 100; }
+
 std::optional<TimeNumber> number_for(char letter, const Moment& moment) {
   const absl::CivilSecond& time = moment.civil;
   const int hour_12 = (time.hour() + 11) % 12 + 1;
@@ -73,9 +75,9 @@ std::optional<TimeNumber> number_for(char letter, const Moment& moment) {
   const absl::CivilDay thursday = absl::CivilDay(time) + (3 - since_monday);
   // clang-format off
   switch (letter) {
-    case 'Y': return TimeNumber{time.year(), 4};
-    case 'C': return TimeNumber{time.year() / 100, 2};
-    case 'y': return TimeNumber{time.year() % 100, 2};
+    case 'Y': return TimeNumber{time.year(), time.year() < 0 ? 5 : 4};
+    case 'C': return TimeNumber{(time.year() - in_century(time.year())) / 100, 2};
+    case 'y': return TimeNumber{in_century(time.year()), 2};
     case 'm': return TimeNumber{time.month(), 2};
     case 'd': return TimeNumber{time.day(), 2};
     case 'e': return TimeNumber{time.day(), 2, ' '};
@@ -91,8 +93,8 @@ std::optional<TimeNumber> number_for(char letter, const Moment& moment) {
     case 'w': return TimeNumber{moment.weekday, 1};
     case 'U': return TimeNumber{(absl::GetYearDay(time) + 6 - moment.weekday) / 7, 2};
     case 'W': return TimeNumber{(absl::GetYearDay(time) + 6 - since_monday) / 7, 2};
-    case 'G': return TimeNumber{thursday.year(), 4};
-    case 'g': return TimeNumber{thursday.year() % 100, 2};
+    case 'G': return TimeNumber{thursday.year(), thursday.year() < 0 ? 5 : 4};
+    case 'g': return TimeNumber{in_century(thursday.year()), 2};
     case 'V': return TimeNumber{(absl::GetYearDay(thursday) + 6) / 7, 2};
     default: return std::nullopt;
   }
@@ -143,7 +145,8 @@ std::string offset_text(const TimeCode& code, const Moment& moment) {
     tail += fmt::format(":{:02}", seconds);
   const char sign = moment.offset.seconds < 0 || (code.unpadded && moment.is_utc) ? '-' : '+';
   const int width = std::max(code.width - static_cast<int>(tail.size()), 3);
-  if (code.padding != ' ') return fmt::format("{}{:0{}}{}", sign, total / 3600, width - 1, tail);
+  if (code.padding != ' ' || code.unpadded)
+    return fmt::format("{}{:0{}}{}", sign, total / 3600, width - 1, tail);
   return fmt::format("{:>{}}{}", fmt::format("{}{}", sign, total / 3600), width, tail);
 }
 
@@ -166,7 +169,9 @@ std::string expand_time_code(const TimeCode& code, const Moment& moment) {
   } else if (code.upper || (code.swap_case && std::string_view("aAbBhP").contains(code.letter))) {
     absl::AsciiStrToUpper(&words);
   }
-  if (!code.unpadded && !words.empty() && std::cmp_less(words.size(), code.width)) {
+  const bool is_composite = std::string_view("cDFrRTvxX").contains(code.letter);
+  if ((!code.unpadded || is_composite) && !words.empty() &&
+      std::cmp_less(words.size(), code.width)) {
     words.insert(0, code.width - words.size(), code.padding != 0 ? code.padding : ' ');
   }
   return words;

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "core/time_format.h"
 
 namespace gcsink::log {
 namespace {
@@ -14,8 +15,13 @@ namespace {
 constexpr std::size_t longest_message = 4096;
 
 // Fluentd's layouts, so that whatever reads its log reads ours.
-constexpr auto text_pattern = "%Y-%m-%d %H:%M:%S %z %v";
+constexpr auto text_pattern = "%v";
 constexpr auto json_pattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%e%z",%v})";
+
+// Not left to spdlog, which puts a colon in the offset.
+std::string time_stamp() {
+  return format_time("%F %T %z", unix_seconds(system_clock().now()), 0, TimeZone::local());
+}
 
 struct State {
   State() { logger.set_pattern(text_pattern); }
@@ -54,10 +60,11 @@ void write(Level level, std::string_view message) {
   const std::string line = printable(message.substr(0, longest_message));
   if (state().handler) return state().handler(level, line);
   const char* name = names[std::to_underlying(level)];
-  state().logger.log(spdlog::level::critical, state().format == Format::json
-                                                  ? fmt::format(R"("level":"{}","message":{})",
-                                                                name, nlohmann::json(line).dump())
-                                                  : fmt::format("[{}]: {}", name, line));
+  state().logger.log(
+      spdlog::level::critical,
+      state().format == Format::json
+          ? fmt::format(R"("level":"{}","message":{})", name, nlohmann::json(line).dump())
+          : fmt::format("{} [{}]: {}", time_stamp(), name, line));
 }
 
 void Throttle::pass(std::string_view message) {

@@ -1,0 +1,1 @@
+gcsink_tests(compress gcsink_compress)

@@ -1,0 +1,1 @@
+gcsink_tests(config gcsink_config)

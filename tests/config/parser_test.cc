@@ -1,0 +1,139 @@
+#include "config/parser.h"
+
+#include "core/host.h"
+#include "support/results.h"
+#include "support/scratch.h"
+
+namespace gcsink::config {
+namespace {
+
+using test::FailsWith;
+using test::must;
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+std::string outline(const Section& section) {
+  std::string text;
+  for (const Setting& setting : section.settings) {
+    text += fmt::format("{}={};", setting.name, setting.value.value_or("(nil)"));
+  }
+  for (const Section& child : section.sections) {
+    text += fmt::format("{}({})[{}]", child.name, child.argument, outline(child));
+  }
+  return text;
+}
+
+void expect_values(const Pairs& typed_and_meant) {
+  for (const auto& [typed, meant] : typed_and_meant) {
+    EXPECT_EQ(outline(must(parse("k " + typed + "\n", "f"))), "k=" + meant + ";") << typed;
+  }
+}
+
+TEST(Syntax, SectionsNestAndTheLastOfARepeatedOptionCounts) {
+  const Section root = must(parse(R"(# comment
+<match a.** {b,c} > # comment
+  path one
+  path two
+  <buffer>
+    flag
+  </buffer>
+</match>
+)",
+                                  "f"));
+  EXPECT_EQ(outline(root), "match(a.** {b,c})[path=two;buffer()[flag=;]]");
+  EXPECT_EQ(format_as(root.sections[0].location_of("path")), "f:4");
+}
+
+TEST(Syntax, BareValuesEndAtAComment) {
+  expect_values({{"a b  # c", "a b"},
+                 {"a#b", "a#b"},
+                 {R"(\t)", R"(\t)"},
+                 {"#{1}", "#{1}"},
+                 {"#", "#"},
+                 {"#secret # c", "#secret"},
+                 {"", ""}});
+}
+
+TEST(Syntax, QuotesKeepBlanksAndReadEscapes) {
+  expect_values({{R"(" a\t\"\\\#{b} # " # c)", " a\t\"\\#{b} # "},
+                 {R"('\t\'#{x}')", R"(\t'#{x})"},
+                 {"\"a\n b\"", "a\n b"},
+                 {"\"a\\\nb\"", "ab"}});
+}
+
+TEST(Syntax, JsonValuesSpanLinesAndLoseTheirComments) {
+  expect_values({{"[\"a#]\", # c\n1]", "[\"a#]\", \n1]"}, {R"({"a": "\"}"})", R"({"a": "\"}"})"}});
+}
+
+TEST(Syntax, MistakesNameTheirLine) {
+  for (const auto& [text, message] : Pairs{{"\n<a>\n", "f:2: <a> is never closed"},
+                                           {"<a>\n</b>", "f:2: expected </a>"},
+                                           {"</a>", "f:1: an end tag"},
+                                           {"<a> k v\n</a>", "f:1: expected <name>"},
+                                           {"\nk \"a\n\n", "f:2: the quote"},
+                                           {"k 'a' b", "f:1: k: unexpected text"},
+                                           {"k [1,\n", "f:1: this JSON"},
+                                           {R"(k "\d")", "f:1: unknown escape"},
+                                           {"k caf\xE9", "f:1: k: the value is not UTF-8"},
+                                           {"k\xC2\xA0v", "non-breaking space"},
+                                           {"\xFF\xFEk", "UTF-16"}}) {
+    EXPECT_THAT(parse(text, "f"), FailsWith(ErrorKind::invalid, message));
+  }
+}
+
+TEST(Syntax, FilesAreReadAsPeopleSaveThem) {
+  for (const char* text :
+       {"\xEF\xBB\xBF<a b>\nk 札 v\nflag\n</a>\n", "<a b>\r\n  k 札 v\r\n  flag\r\n</a>\r\n",
+        "\t<a\tb>\t\n\tk\t札 v \t\n\n flag  \n</a>  ", "<a b>\nk \"札 v\" \nflag\n</a># end"}) {
+    EXPECT_EQ(outline(must(parse(text, "f"))), "a(b)[k=札 v;flag=;]") << text;
+  }
+}
+
+TEST(EmbeddedRuby, ReadsTheEnvironmentAndTheHost) {
+  const test::ScopedVariable set("SET", "a\"#{b}");
+  const test::ScopedVariable empty("EMPTY", "");
+  const test::ScopedVariable unset("UNSET", std::nullopt);
+  expect_values({{R"x("<#{ENV['SET']}#{ENV["UNSET"]}>")x", "<a\"#{b}>"},
+                 {R"x("#{ ENV['UNSET'] || 'x' }")x", "x"},
+                 {R"x("#{ENV['EMPTY'] || ENV.fetch('UNSET')}")x", ""},
+                 {R"x("#{ENV.fetch('UNSET', 24224)}")x", "24224"},
+                 {R"x("#{ENV.fetch('UNSET') { "w#{worker_id}" }}")x", "w0"},
+                 {R"x("#{hostname}/#{Socket.gethostname}")x", host_name() + "/" + host_name()},
+                 {R"x("#{ENV['UNSET'] || use_nil}")x", "(nil)"},
+                 {R"x(["#{worker_id}"])x", R"(["0"])"}});
+  EXPECT_EQ(outline(must(parse(R"(k "#{use_default}")", "f"))), "");
+  EXPECT_THAT(parse(R"x(k "#{ENV.fetch('UNSET')}")x", "f"),
+              FailsWith(ErrorKind::invalid, "UNSET is not set"));
+}
+
+TEST(EmbeddedRuby, AnythingElseIsRefusedAndPointsToTheGem) {
+  for (const char* code : {"Time.now", "1 + 1", "hostname.upcase", "`date`", "5.days"}) {
+    EXPECT_THAT(parse(fmt::format("k \"#{{{}}}\"", code), "f"),
+                FailsWith(ErrorKind::invalid, "fluent-plugin-gcsink"))
+        << code;
+  }
+  EXPECT_THAT(parse("k \"#{" + std::string(9999, '('), "f"), FailsWith(ErrorKind::invalid, "deep"));
+}
+
+TEST(Includes, AreSortedAndRelativeToTheIncludingFile) {
+  const test::TemporaryFolder folder;
+  folder.write("設定 [1]/conf.d/b.conf", "<b>\n@include ../inner.part\n</b>");
+  folder.write("設定 [1]/conf.d/a.conf", "\xEF\xBB\xBF<a>\r\n</a>\r\n");
+  folder.write("設定 [1]/inner.part", "\nk v");
+  const Section root = must(
+      parse_file(folder.write("設定 [1]/main.conf", "@include conf.d/*.conf # c\n@include no/*")));
+  EXPECT_EQ(outline(root), "a()[]b()[k=v;]");
+  EXPECT_THAT(format_as(root.sections[1].location_of("k")), testing::EndsWith("inner.part:2"));
+}
+
+TEST(Includes, LoopsAndUrlsAreRefusedAndAMissingFileWarns) {
+  const test::TemporaryFolder folder;
+  EXPECT_THAT(parse_file(folder.write("a", "@include a")),
+              FailsWith(ErrorKind::invalid, "include itself"));
+  EXPECT_THAT(parse("@include http://127.0.0.1:1/a", "f"), FailsWith(ErrorKind::invalid, "URL"));
+  const test::CapturedLog log;
+  must(parse_file(folder.write("b", "@include missing.conf")));
+  EXPECT_THAT(log.text(), testing::HasSubstr("missing.conf"));
+}
+
+}  // namespace
+}  // namespace gcsink::config

@@ -1,0 +1,1 @@
+gcsink_tests(core gcsink_core)

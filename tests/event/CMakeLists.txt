@@ -1,0 +1,1 @@
+gcsink_tests(event gcsink_event)

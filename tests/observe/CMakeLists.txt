@@ -1,0 +1,1 @@
+gcsink_tests(observe gcsink_observe)

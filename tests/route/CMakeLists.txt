@@ -1,0 +1,1 @@
+gcsink_tests(route gcsink_route)
