@@ -16,7 +16,9 @@ std::unique_ptr<Reader> decompress(Encoding encoding, Reader& from) {
     case Encoding::xz:
       return transformed(from, xz_decoder());
     case Encoding::lzo:
-      return piped_through({.words = {"lzop", "-dc"}, .refusal = ErrorKind::damaged}, from);
+      // Several members in a row are a warning to lzop; damage is an error.
+      return piped_through(
+          {.words = {"lzop", "-dc", "--ignore-warn"}, .refusal = ErrorKind::damaged}, from);
   }
   std::unreachable();
 }

@@ -8,6 +8,7 @@
 namespace gcsink {
 
 inline constexpr int fast_gzip_level = 1;
+inline constexpr int default_gzip_level = 5;
 
 // Compresses blocks that join into one deflate stream. It keeps its memory from block to block,
 // and nothing else, so a block's bytes do not depend on what was compressed before.

@@ -2,6 +2,7 @@
 
 #include "compress/child_process.h"
 #include "compress/codec.h"
+#include "compress/deflater.h"
 #include "compress/gzip.h"
 #include "compress/program.h"
 #include "compress/transform.h"
@@ -37,7 +38,7 @@ struct StoreAs {
   bool prefers_program = false;  // Otherwise only command_parameter brings it in.
 };
 
-constexpr BuiltInCodec built_in_gzip{compress_gzip, 1, 5, 9};
+constexpr BuiltInCodec built_in_gzip{compress_gzip, fast_gzip_level, default_gzip_level, 9};
 
 constexpr std::array<StoreAs, 7> store_as_values{{
     {"gzip", "gz", "application/gzip", built_in_gzip},

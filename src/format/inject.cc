@@ -54,13 +54,20 @@ void write_ticks(const EventTime& time, std::int64_t per_second, MsgpackWriter w
   writer.positive(static_cast<std::uint64_t>(ticks));
 }
 
+// Steps over a value, and returns its first token.
+[[gnu::always_inline]] inline Token take_whole(MsgpackReader& reader) {
+  const Token head = reader.next();
+  for (std::uint64_t left = head.children(); left > 0; --left) left += reader.next().children();
+  return head;
+}
+
 class Injector final : public Formatter {
  public:
   Injector(const InjectOptions& options, std::unique_ptr<Formatter> formatter)
-      : formatter_(std::move(formatter)),
-        hostname_(options.hostname.value_or(host_name())),
-        time_type_(options.time_type),
-        time_(options.time) {
+      : formatter_(std::move(formatter)), time_type_(options.time_type), time_(options.time) {
+    // Ruby gets the machine's name as bytes, which shows in the msgpack format.
+    if (options.hostname) MsgpackWriter(packed_hostname_).string(*options.hostname);
+    if (!options.hostname) MsgpackWriter(packed_hostname_).binary(host_name());
     add_field(options.hostname_key, Source::hostname);
     add_field(options.worker_id_key, Source::worker_id);
     add_field(options.tag_key, Source::tag);
@@ -76,11 +83,12 @@ class Injector final : public Formatter {
     record_.append(std::string_view("\xDF\0\0\0\0", 5));  // A map, whose size is filled in last.
     const char* uncopied = reader.rest().data();
     for (std::uint64_t i = 0; i < pairs; ++i) {
-      const Token key = MsgpackReader(reader.value()).next();
-      const std::string_view value = reader.value();
+      const Token key = take_whole(reader);
+      const char* value = reader.rest().data();
+      take_whole(reader);
       const auto field = std::ranges::find(fields_, key.bytes, &Field::key);
       if (field == fields_.end() || !key.is_text()) continue;
-      record_.append({uncopied, value.data()});
+      record_.append({uncopied, value});
       uncopied = reader.rest().data();
       write_value(field->source, tag, event.time);
       field->replaced = true;
@@ -115,7 +123,8 @@ class Injector final : public Formatter {
     MsgpackWriter writer(record_);
     if (source == Source::worker_id) return writer.positive(0);
     if (source == Source::time) return write_time(time, writer);
-    writer.string(source == Source::tag ? tag : hostname_);
+    if (source == Source::tag) return writer.string(tag);
+    writer.raw(packed_hostname_.view());
   }
 
   void write_time(const EventTime& time, MsgpackWriter writer) {
@@ -141,7 +150,7 @@ class Injector final : public Formatter {
 
   std::unique_ptr<Formatter> formatter_;
   std::vector<Field> fields_;
-  std::string hostname_;
+  Bytes packed_hostname_;
   InjectedTime time_type_;
   TimeText time_;
   Bytes time_text_;

@@ -32,8 +32,8 @@ class ProgramTest : public testing::Test {
 };
 
 TEST_F(ProgramTest, ArgumentsAreSplitAsByAShellAndNeverExpanded) {
-  const auto output = run(R"(cat; printf '[%s]' "$@")",
-                          R"(command_parameter -1  'a b' "c\"\d"e\ f '' $HOME * ;x)");
+  const auto output =
+      run(R"(cat; printf '[%s]' "$@")", R"(command_parameter -1  'a b' "c\"\d"e\ f '' $HOME * ;x)");
   EXPECT_EQ(must(output), "events\n" + std::string(R"([-1][a b][c"\de f][][$HOME][*][;x][-c])"));
 }
 

@@ -15,7 +15,8 @@ class FormatterTest : public testing::Test {
  protected:
   static Result<std::unique_ptr<Formatter>> read(std::string_view format,
                                                  std::string_view inject = "") {
-    const auto content = fmt::format("<format>\n{}\n</format>\n<inject>\n{}\n</inject>", format, inject);
+    const auto content =
+        fmt::format("<format>\n{}\n</format>\n<inject>\n{}\n</inject>", format, inject);
     return read_formatter(section("match", content), "out_file");
   }
 
@@ -73,26 +74,30 @@ TEST_F(FormatterTest, OutFileSpellsTheTimeAsAsked) {
 TEST_F(FormatterTest, EachEventGetsItsOwnSecondAndFraction) {
   const auto formatter = must(read("time_format %s.%N\noutput_tag false"));
   Bytes out;
-  for (const EventTime each : {EventTime{0, 5}, EventTime{0, 6}, EventTime{1, 0}, EventTime{0, 0}}) {
+  for (const EventTime each :
+       {EventTime{0, 5}, EventTime{0, 6}, EventTime{1, 0}, EventTime{0, 0}}) {
     formatter->format("t", {each, "\x80"}, out);
   }
   EXPECT_EQ(out.view(), "0.000000005\t{}\n0.000000006\t{}\n1.000000000\t{}\n0.000000000\t{}\n");
 }
 
 TEST_F(FormatterTest, JsonEscapesOnlyWhatItMust) {
-  const std::string json = R"({"a\n":"\u0000\b\t\f\r\u001f\"\\/<é🦊","b":[-7,2.5,null,true,{},[]]})";
+  const std::string json =
+      R"({"a\n":"\u0000\b\t\f\r\u001f\"\\/<é🦊","b":[-7,2.5,null,true,{},[]]})";
   EXPECT_EQ(of("@type json", json), json + "\n");
 }
 
 TEST_F(FormatterTest, JsonKeepsWhatJsonCannotSayAsStrings) {
-  EXPECT_EQ(of_packed("@type json", "\x81\xA1v\xA5x\xFF\xC3\xA9\xE3"), "{\"v\":\"x\\\\xFFé\\\\xE3\"}\n");
+  EXPECT_EQ(of_packed("@type json", "\x81\xA1v\xA5x\xFF\xC3\xA9\xE3"),
+            "{\"v\":\"x\\\\xFFé\\\\xE3\"}\n");
   EXPECT_EQ(of_packed("@type json", "\x81\xA1v\x92\xCA\x7F\xC0\0\0\xCA\xFF\x80\0\0"s),
             "{\"v\":[\"NaN\",\"-Infinity\"]}\n");
 }
 
 TEST_F(FormatterTest, JsonKeysOfOtherTypesBecomeTheirText) {
   EXPECT_EQ(of_packed("@type json", "\x84\x01\x01\xA1\x31\x02\xC0\x03\x91\xA1x\x04"),
-            R"({"1":1,"1":2,"":3,"[\"x\"]":4})" "\n");
+            R"({"1":1,"1":2,"":3,"[\"x\"]":4})"
+            "\n");
 }
 
 TEST_F(FormatterTest, ARepeatedKeyKeepsItsFirstPlaceAndLastValue) {

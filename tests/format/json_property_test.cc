@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -16,7 +17,8 @@ using Json = nlohmann::ordered_json;
 void check_property(const auto& property) {
   const rc::detail::TestParams parameters{.seed = 20240101, .maxSuccess = 300};
   rc::detail::TestListenerAdapter silent;
-  const auto result = rc::detail::checkTestable(property, {}, parameters, silent);
+  const auto result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, silent);
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
   EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << report.str();
@@ -24,9 +26,25 @@ void check_property(const auto& property) {
 
 std::string any_text(bool valid) {
   static const std::vector<std::string> pieces{
-      "a", "plain words", "0123456789abcdef", "\"", "\\", "\n", {'\0'}, "\x1F", "\x7F", "é", "日", "🦊",
+      "a",
+      "plain words",
+      "0123456789abcdef",
+      "\"",
+      "\\",
+      "\n",
+      {'\0'},
+      "\x1F",
+      "\x7F",
+      "é",
+      "日",
+      "🦊",
       // From here on, not UTF-8: stray, cut short, overlong, a surrogate, past the last code point.
-      "\x80", "\xFF", "\xE3\x81", "\xC0\xAF", "\xED\xA0\x80", "\xF4\x90\x80\x80"};
+      "\x80",
+      "\xFF",
+      "\xE3\x81",
+      "\xC0\xAF",
+      "\xED\xA0\x80",
+      "\xF4\x90\x80\x80"};
   const auto pick = [](int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); };
   std::string text;
   for (int count = pick(9); count > 0; --count) text += pieces[pick(valid ? 12 : 18)];
@@ -93,7 +111,8 @@ TEST(JsonProperty, TheVectorAndPortableEscapersAgree) {
     const auto portable = result([&](char* to) { return escape_json_portably(text, to); });
     RC_ASSERT(result([&](char* to) { return escape_json(text, to); }) == portable);
     RC_ASSERT(result([&](char* to) {
-                return write_json_string({memory.data(), text.size()}, memory.data() + memory.size(), to);
+                return write_json_string({memory.data(), text.size()},
+                                         memory.data() + memory.size(), to);
               }) == '"' + portable + '"');
   });
 }
