@@ -171,7 +171,7 @@ class GzipPool {
 
   void offer_work() {
     if (ready_job() == jobs_.end()) return;
-    if (workers_.empty()) start_workers();
+    if (!std::exchange(has_workers_, true)) start_workers();
     work_offered_.notify_one();
   }
 
@@ -181,15 +181,14 @@ class GzipPool {
     sigset_t before;
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (workers_.size() < worker_count_) {
-      workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-    }
+    for (unsigned i = 0; i < worker_count_; ++i) std::thread([this] { work(); }).detach();
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
-  void work(const std::stop_token& stop) {
+  [[noreturn]] void work() {
     Lock lock(mutex_);
-    while (work_offered_.wait(lock, stop, [&] { return ready_job() != jobs_.end(); })) {
+    while (true) {
+      work_offered_.wait(lock, [&] { return ready_job() != jobs_.end(); });
       jobs_.splice(jobs_.end(), jobs_, ready_job());  // Objects take turns.
       make_block(*jobs_.back(), lock);
     }
@@ -198,20 +197,21 @@ class GzipPool {
   const unsigned worker_count_ = std::min(usable_cores(), most_gzip_workers);
   std::mutex mutex_;
   std::condition_variable workspace_freed_;
-  std::condition_variable_any work_offered_;
+  std::condition_variable work_offered_;
   std::vector<Workspace> workspaces_ = std::vector<Workspace>(worker_count_ + 1);
   std::vector<Workspace*> free_;
   std::size_t callers_waiting_ = 0;
   std::list<GzipJob*> jobs_;
   std::size_t backlog_ = 0;
-  std::vector<std::jthread> workers_;
+  bool has_workers_ = false;
 };
 
 }  // namespace
 
 Result<void> compress_gzip(int level, Reader& from, const Writer& to) {
-  static GzipPool pool;
-  return pool.compress(level, from, to);
+  // Never destroyed: a stalled upload's thread may outlive main().
+  static auto* const pool = new GzipPool;
+  return pool->compress(level, from, to);
 }
 
 }  // namespace gcsink

@@ -89,7 +89,6 @@ void JsonWriter::append(std::string_view value, Bytes& out) {
   copy_with_text_keys(reader, regular);
   allows_repeats_ = true;  // To Ruby, 1 and "1" are two keys.
   try_append(regular.view(), out);
-  keys_ = std::vector<std::string_view>();
 }
 
 bool JsonWriter::try_append(std::string_view value, Bytes& out) {
