@@ -52,14 +52,15 @@ class OptionTable {
   };
 
   template <typename Variable, typename T>
-  Option& add(std::string_view name, Variable& variable, Type<T> type, std::string_view help) {
+  Option& add(std::string_view name, Variable& variable, const Type<T>& type,
+              std::string_view help) {
     return add_option(name, type.name, type.show(static_cast<T>(variable)), help,
                       assigner<Variable>(variable, type));
   }
 
   // An option with no default.
   template <typename Variable, typename T>
-  Option& add(std::string_view name, std::optional<Variable>& variable, Type<T> type,
+  Option& add(std::string_view name, std::optional<Variable>& variable, const Type<T>& type,
               std::string_view help) {
     return add_option(name, type.name, "", help, assigner<Variable>(variable, type));
   }
