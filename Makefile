@@ -35,3 +35,5 @@ format: toolchain
 
 clean:
 	rm -rf build dist
+
+include gem.mk

@@ -1,0 +1,17 @@
+# frozen_string_literal: true
+
+# Whichever source `gem sources` names, so that a mirror needs no edit here.
+source Gem.sources.to_a.first
+
+gemspec
+
+group :development do
+  gem "bundler-audit", "~> 0.9", require: false
+  gem "rake", "~> 13.0"
+  gem "rubocop", "~> 1.70", require: false
+  gem "steep", ">= 1.9", "< 3", require: false
+  gem "test-unit", "~> 3.6"
+
+  # The plugin that ours replaces, for the compatibility tests and the benchmark.
+  gem "fluent-plugin-gcs", "~> 0.5.0", require: false
+end
