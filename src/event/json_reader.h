@@ -17,6 +17,7 @@ class JsonReader {
 
   // Appends the one value that `json` holds, or on an error nothing. Fails with `too_large` if it
   // nests deeper than `max_depth`, and otherwise with `invalid`.
+  // An integer beyond 64 bits becomes the string of its digits.
   [[nodiscard]] Result<void> append(std::string_view json, std::size_t max_depth, Bytes& out);
 
  private:

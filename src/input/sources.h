@@ -35,8 +35,9 @@ class Sources {
   ~Sources();
 
   // Starts or reloads. A source with an unchanged fingerprint keeps its connections.
-  // After an error, what ran before is still running.
-  [[nodiscard]] Result<void> apply(std::vector<SourcePlan> plans);
+  // The connections of the others end as in stop() before it returns. After an error, what ran
+  // before is still running.
+  [[nodiscard]] Result<void> apply(const std::vector<SourcePlan>& plans);
 
   // Stops listening, commits what has arrived even if the buffers are full, and acknowledges it.
   void stop();

@@ -4,6 +4,6 @@ target_include_directories(gcsink_test_support PUBLIC ${PROJECT_SOURCE_DIR}/test
 set_property(SOURCE project_paths.cc PROPERTY COMPILE_DEFINITIONS
              GCSINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GCSINK_BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(gcsink_test_support PUBLIC gcsink_config GTest::gmock
-                      PRIVATE nlohmann_json::nlohmann_json)
+                      PRIVATE gcsink_compress nlohmann_json::nlohmann_json)
 
 gcsink_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

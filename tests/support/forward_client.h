@@ -44,9 +44,11 @@ class ForwardClient {
   bool deliver(ForwardMode mode, std::string_view tag, const std::vector<ForwardEntry>& entries);
 
   void half_close();
-  // Discards what the server sends until it closes. False if the time is up first.
+  // Reads until the server closes. False if the time is up first.
   bool await_close(Duration timeout = patience);
 
+  // What has been read and not yet taken by receive().
+  [[nodiscard]] const std::string& received() const { return received_; }
   [[nodiscard]] int descriptor() const { return socket_.get(); }
 
  private:

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/bytes.h"
+#include "event/sink.h"
+
+namespace gcsink {
+
+// Gathers decoded events into batches for a sink.
+class Batcher {
+ public:
+  static constexpr std::size_t most_events = 4096;
+
+  struct Totals {
+    std::uint64_t events = 0;
+    std::uint64_t skipped = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  // Forgets what has not been flushed, and the totals.
+  void start(Sink& sink);
+  // Only while it is empty.
+  void set_tag(std::string_view tag) { tag_ = tag; }
+
+  // `record` must stay valid until the next flush().
+  [[nodiscard]] Result<void> add(EventTime time, std::string_view record) {
+    events_.push_back({time, record});
+    ++totals_.events;
+    totals_.bytes += record.size();
+    return events_.size() < most_events ? Result<void>() : flush();
+  }
+  [[nodiscard]] Result<void> add_copy(EventTime time, std::string_view record);
+  // Counts an entry that is no event.
+  void skip() { ++totals_.skipped; }
+  [[nodiscard]] Result<void> flush();
+
+  [[nodiscard]] bool empty() const { return events_.empty(); }
+  [[nodiscard]] std::string_view tag() const { return tag_; }
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  // How many of the events have been offered to the sink.
+  [[nodiscard]] std::uint64_t flushed() const { return totals_.events - events_.size(); }
+  [[nodiscard]] bool sink_failed() const { return sink_failed_; }
+
+ private:
+  Sink* sink_ = nullptr;
+  std::string tag_;
+  std::vector<Event> events_;
+  Bytes copies_;
+  Totals totals_;
+  bool sink_failed_ = false;
+};
+
+}  // namespace gcsink
