@@ -1,9 +1,10 @@
 #include <atomic>
-#include <cstdlib>
 #include <latch>
 #include <thread>
 
+#include "compress/program.h"
 #include "compress/streams.h"
+#include "core/digest.h"
 #include "core/units.h"
 #include "support/scratch.h"
 
@@ -21,14 +22,12 @@ struct Codec {
 
 class EveryCodec : public testing::TestWithParam<Codec> {
  protected:
-  std::string read_back_by_program(std::string_view bytes) {
-    const std::string command = fmt::format("{} -dc <'{}' >'{}'", GetParam().program,
-                                            folder.write("in", bytes), folder.path("out"));
-    EXPECT_EQ(std::system(command.c_str()), 0);
-    return folder.read("out");
+  static std::string read_back_by_program(std::string_view bytes) {
+    ViewReader reader(bytes);
+    const auto output = piped_through({.words = {GetParam().program, "-dc"}}, reader);
+    return std::string(must(read_all(*output, SIZE_MAX)).view());
   }
 
-  TemporaryFolder folder;
   Compressor compress = object_format(GetParam().options).compress;
   Encoding encoding = GetParam().encoding;
 };
@@ -57,8 +56,7 @@ TEST_P(EveryCodec, IsReadBackByTheStandardProgramAndByUs) {
 }
 
 TEST_P(EveryCodec, KeepsBytesThatDoNotCompress) {
-  std::string noise(mib + 5000, '\0');
-  std::ranges::generate(noise, [random = std::minstd_rand(7)] mutable { return char(random()); });
+  const std::string noise = random_bytes(mib + 5000);
   EXPECT_TRUE(read_back_by_program(must(compressed(compress, noise))) == noise);
 }
 
@@ -139,6 +137,7 @@ TEST(Gzip, WorksAheadOfStalledWritersWithinBoundsAndServesOthersMeanwhile) {
   std::latch stalled(stalled_count);
   std::latch released(1);
   std::vector<std::jthread> threads;
+  threads.reserve(stalled_count);
   for (EndlessReader& reader : readers) {
     threads.emplace_back([&] {
       std::ignore = compress(reader, [&](std::string_view) {
