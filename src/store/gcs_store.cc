@@ -1,0 +1,237 @@
+#include "store/gcs_store.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/host.h"
+#include "core/text.h"
+#include "store/authenticator.h"
+#include "store/gcs_errors.h"
+#include "store/gcs_upload.h"
+#include "store/object_rules.h"
+#include "store/transport.h"
+
+namespace gcsink {
+namespace {
+
+using google::cloud::Status;
+using google::cloud::StatusCode;
+
+constexpr int names_per_page = 1000;
+constexpr std::size_t download_piece_size = 256 * kib;
+constexpr std::size_t most_idle_connections = 64;
+
+std::unexpected<Error> cannot(std::string_view action, std::string_view url, const Error& cause) {
+  return fail(cause.kind, "cannot {} {}: {}", action, url, cause.message);
+}
+
+std::optional<std::string> emulator_url() {
+  const auto host = environment("STORAGE_EMULATOR_HOST");
+  if (!host) return std::nullopt;
+  std::string_view url = trim(*host);
+  for (const std::string_view suffix : {"/", "/storage/v1"}) {
+    if (url.ends_with(suffix)) url.remove_suffix(suffix.size());
+  }
+  return fmt::format("{}{}", url.contains("://") ? "" : "http://", url);
+}
+
+gcs::Client make_client(const StoreOptions& options, const std::string& token) {
+  // The Authenticator decides when a token has run out, and a new one gets a new client.
+  auto credentials = token.empty() ? google::cloud::MakeInsecureCredentials()
+                                   : google::cloud::MakeAccessTokenCredentials(
+                                         token, std::chrono::system_clock::now() + 24h);
+  auto settings =
+      transport_options(options.client_timeout)
+          .set<google::cloud::UnifiedCredentialsOption>(std::move(credentials))
+          .set<google::cloud::UserAgentProductsOption>({fmt::format("gcsink/{}", version())})
+          .set<gcs::RetryPolicyOption>(
+              gcs::LimitedErrorCountRetryPolicy(options.client_retries).clone())
+          // The library's pauses cannot be interrupted, so the long ones are left to the caller.
+          .set<gcs::BackoffPolicyOption>(gcs::ExponentialBackoffPolicy(10ms, 100ms, 2).clone())
+          .set<gcs::UploadBufferSizeOption>(upload_piece_size)
+          .set<gcs::ConnectionPoolSizeOption>(most_idle_connections);
+  if (options.endpoint) settings.set<gcs::RestEndpointOption>(*options.endpoint);
+  return gcs::Client(std::move(settings));
+}
+
+class Download final : public Reader {
+ public:
+  Download(gcs::ObjectReadStream stream, std::string url)
+      : stream_(std::move(stream)), url_(std::move(url)) {}
+
+  Result<std::string_view> next() override {
+    char* piece = piece_.spare(download_piece_size);
+    stream_.read(piece, download_piece_size);
+    if (stream_.bad() || !stream_.status().ok()) {
+      return cannot("read", url_, storage_error(stream_.status()));
+    }
+    return std::string_view(piece, stream_.gcount());
+  }
+
+ private:
+  gcs::ObjectReadStream stream_;
+  std::string url_;
+  Bytes piece_;
+};
+
+class GcsStore final : public ObjectStore {
+ public:
+  // Without an authenticator, requests carry no token.
+  GcsStore(StoreOptions options, std::unique_ptr<Authenticator> authenticator)
+      : options_(std::move(options)), authenticator_(std::move(authenticator)) {}
+
+  Result<void> put(const Upload& upload, IfTaken if_taken) override {
+    return with_client<void>("upload", upload.name, [&](gcs::Client client) {
+      return upload_to_gcs(std::move(client), options_, upload, if_taken);
+    });
+  }
+
+  Result<std::optional<ObjectInfo>> stat(const std::string& name) override {
+    using Found = std::optional<ObjectInfo>;
+    TRY(check_object_name(name));
+    return with_client<Found>("look up", name, [&](gcs::Client client) -> Result<Found> {
+      // Metadata needs no customer key, and an object with another key would refuse ours.
+      const auto object =
+          client.GetObjectMetadata(options_.bucket, name, gcs::Fields("name,metadata"), payer());
+      if (object) return ObjectInfo{name, object->metadata()};
+      const Status& status = object.status();
+      if (status.code() == StatusCode::kNotFound && !is_missing_bucket(status)) return std::nullopt;
+      return failure("look up", name, status);
+    });
+  }
+
+  Result<void> list(const std::string& prefix,
+                    const std::function<bool(ObjectInfo)>& visit) override {
+    return with_client<void>("list", prefix, [&](gcs::Client client) -> Result<void> {
+      for (const auto& object :
+           client.ListObjects(options_.bucket, gcs::Prefix(prefix), gcs::MaxResults(names_per_page),
+                              gcs::Fields("items(name,metadata),nextPageToken"), payer())) {
+        if (!object) return failure("list", prefix, object.status());
+        if (!visit({object->name(), object->metadata()})) break;
+      }
+      return {};
+    });
+  }
+
+  Result<std::unique_ptr<Reader>> read(const std::string& name) override {
+    using Opened = std::unique_ptr<Reader>;
+    TRY(check_object_name(name));
+    return with_client<Opened>("read", name, [&](gcs::Client client) -> Result<Opened> {
+      const auto open = [&](const gcs::EncryptionKey& key) {
+        // Accepting gzip keeps the service from unpacking an object that has that encoding.
+        return client.ReadObject(options_.bucket, name, gcs::AcceptEncodingGzip(), key, payer());
+      };
+      auto stream = open(customer_key(options_));
+      // The object may be older than the key. A download's error has only its words to go by.
+      if (stream.status().message().contains("is not encrypted")) stream = open({});
+      if (!stream.status().ok()) return failure("read", name, stream.status());
+      return std::make_unique<Download>(std::move(stream), url_of(name));
+    });
+  }
+
+  Result<void> check_bucket() override {
+    return with_client<void>("look up", "", [&](gcs::Client client) -> Result<void> {
+      const auto bucket = client.GetBucketMetadata(options_.bucket, gcs::Fields("name"), payer());
+      if (!bucket) return failure("look up", "", bucket.status());
+      return {};
+    });
+  }
+
+  Result<void> create_bucket() override {
+    return with_client<void>("create", "", [&](gcs::Client client) -> Result<void> {
+      const auto created =
+          client.CreateBucketForProject(options_.bucket, TRY(project()), gcs::BucketMetadata());
+      const StatusCode code = created.status().code();
+      const bool exists = code == StatusCode::kAborted || code == StatusCode::kAlreadyExists;
+      if (!created && !exists) return failure("create", "", created.status());
+      return {};
+    });
+  }
+
+  Result<AccessReport> check_access(const std::vector<std::string>& permissions) override {
+    return with_client<AccessReport>("check", "", [&](gcs::Client client) -> Result<AccessReport> {
+      AccessReport report{authenticator_ ? authenticator_->description()
+                                         : "none, since STORAGE_EMULATOR_HOST is set"};
+      const auto held = client.TestBucketIamPermissions(options_.bucket, permissions, payer());
+      if (held) {
+        auto& missing = report.missing_permissions.emplace(permissions);
+        std::erase_if(missing,
+                      [&](const auto& name) { return std::ranges::contains(*held, name); });
+        return report;
+      }
+      // Any other refusal is of the question itself, as from an emulator that does not know it.
+      const auto error = failure("check", "", held.status());
+      const ErrorKind kind = error.error().kind;
+      if (kind == ErrorKind::unavailable || kind == ErrorKind::unauthenticated ||
+          is_missing_bucket(held.status())) {
+        return error;
+      }
+      return report;
+    });
+  }
+
+  [[nodiscard]] std::string url_of(const std::string& name) const override {
+    return fmt::format("gs://{}/{}", options_.bucket, name);
+  }
+
+ private:
+  // Gives `call` a client of its own with a valid token, and drops a token that is refused.
+  template <typename T>
+  Result<T> with_client(std::string_view action, const std::string& name, const auto& call) {
+    const auto token = authenticator_ ? authenticator_->token() : std::string();
+    if (!token) return cannot(action, url_of(name), token.error());
+    Result<T> result = call(client_for(*token));
+    if (authenticator_ && failed_with(result, ErrorKind::unauthenticated)) {
+      authenticator_->forget(*token);
+    }
+    return result;
+  }
+
+  // Copies of a client share its connections.
+  gcs::Client client_for(const std::string& token) {
+    const std::lock_guard lock(mutex_);
+    if (!client_ || token != client_token_) {
+      client_ = make_client(options_, token);
+      client_token_ = token;
+    }
+    return *client_;
+  }
+
+  Result<std::string> project() {
+    if (auto stated = stated_project(options_)) return *stated;
+    if (!authenticator_) return "emulator";
+    if (auto implied = authenticator_->implied_project()) return *implied;
+    return cannot("create", url_of(""),
+                  {ErrorKind::not_found,
+                   "no project is known; set the option project, or create the bucket yourself"});
+  }
+
+  [[nodiscard]] gcs::UserProject payer() const {
+    return parameter_if_set<gcs::UserProject>(options_.user_project);
+  }
+
+  [[nodiscard]] std::unexpected<Error> failure(std::string_view action, const std::string& name,
+                                               const Status& status) const {
+    return cannot(action, url_of(name), storage_error(status));
+  }
+
+  const StoreOptions options_;
+  const std::unique_ptr<Authenticator> authenticator_;
+  std::mutex mutex_;
+  std::optional<gcs::Client> client_;
+  std::string client_token_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<ObjectStore>> open_gcs_store(const StoreOptions& options) {
+  if (const auto emulator = emulator_url(); emulator && !options.endpoint) {
+    StoreOptions emulated = options;
+    emulated.endpoint = emulator;
+    return std::make_shared<GcsStore>(std::move(emulated), nullptr);
+  }
+  auto authenticator = TRY(Authenticator::open(options));
+  return std::make_shared<GcsStore>(options, std::move(authenticator));
+}
+
+}  // namespace gcsink

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "store/open_store.h"
+
+namespace gcsink {
+
+// A bucket of Cloud Storage, or of the emulator that STORAGE_EMULATOR_HOST names.
+[[nodiscard]] Result<std::shared_ptr<ObjectStore>> open_gcs_store(const StoreOptions& options);
+
+}  // namespace gcsink

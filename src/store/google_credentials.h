@@ -1,0 +1,38 @@
+// Google's library turns credentials into tokens. Its public factories cannot load a user's or an
+// impersonated account's credentials from a given text, drop a cached token, or tell a refused
+// token request from a refused upload. So this file, alone, uses the classes behind them.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/clock.h"
+#include "core/result.h"
+
+namespace gcsink {
+
+struct AccessToken {
+  std::string text;
+  std::chrono::system_clock::time_point expiry;
+};
+
+// For one thread at a time.
+class GoogleCredentials {
+ public:
+  virtual ~GoogleCredentials() = default;
+
+  // Asks for a new token. Fails with `unavailable` or `unauthenticated`.
+  [[nodiscard]] virtual Result<AccessToken> fetch_token() = 0;
+  [[nodiscard]] virtual std::optional<std::string> project() = 0;
+  // Such as "service_account logs@example.iam.gserviceaccount.com".
+  [[nodiscard]] virtual std::string identity() const = 0;
+};
+
+// Neither makes a request.
+[[nodiscard]] Result<std::unique_ptr<GoogleCredentials>> parse_credentials(const std::string& json,
+                                                                           Duration timeout);
+std::unique_ptr<GoogleCredentials> metadata_server_credentials(Duration timeout);
+
+}  // namespace gcsink

@@ -1,0 +1,275 @@
+#include "store/local_store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "core/descriptor.h"
+#include "core/digest.h"
+#include "core/file_system.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "store/local_names.h"
+#include "store/object_rules.h"
+
+namespace gcsink {
+namespace {
+
+using Metadata = std::map<std::string, std::string>;
+
+constexpr unsigned local_folder_permissions = 0755;
+constexpr unsigned local_file_permissions = 0644;
+constexpr std::size_t largest_metadata_file = mib;
+
+// Whatever is wrong with a disk may be mended, so to the caller it is an outage.
+template <typename T>
+Result<T> on_disk(Result<T> result) {
+  if (!result) result.error().kind = ErrorKind::unavailable;
+  return result;
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+// Differs for any two files, even one that takes over the other's inode. Nothing if no file is
+// there.
+Result<std::optional<std::string>> identity_of(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+    return on_disk<std::optional<std::string>>(fail_errno("cannot examine " + path));
+  }
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return fmt::format("{}-{}.{:09}", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+// Errors of `body` itself are passed on unchanged.
+Result<void> write_synced(const std::string& path,
+                          const std::function<Result<void>(const Writer&)>& body) {
+  const auto file = TRY(on_disk(real_file_system().create(path, local_file_permissions)));
+  std::uint64_t size = 0;
+  Result<void> written;
+  TRY(body([&](std::string_view bytes) {
+    if (written) written = on_disk(file->write(std::exchange(size, size + bytes.size()), bytes));
+    return written;
+  }));
+  TRY(written);
+  return on_disk(file->sync());
+}
+
+class FileReader final : public Reader {
+ public:
+  FileReader(Descriptor file, const std::string& path)
+      : file_(std::move(file)), reader_(file_.get(), path) {}
+  Result<std::string_view> next() override { return on_disk(reader_.next()); }
+
+ private:
+  Descriptor file_;
+  DescriptorReader reader_;
+};
+
+class LocalStore final : public ObjectStore {
+ public:
+  LocalStore(const StoreOptions& options, const std::filesystem::path& folder)
+      : objects_(folder / options.bucket),
+        incoming_(folder / ".gcsink" / options.bucket / "incoming"),
+        metadata_(folder / ".gcsink" / options.bucket / "metadata"),
+        configured_metadata_(options.object_metadata) {}
+
+  Result<void> put(const Upload& upload, IfTaken if_taken) override {
+    const nlohmann::json record{{"name", upload.name},
+                                {"contentType", upload.content_type},
+                                {"contentEncoding", upload.content_encoding},
+                                {"metadata", TRY(checked_metadata(upload, configured_metadata_))}};
+    const std::string path = TRY(path_of(upload.name));
+    TRY(check_bucket());
+    const Descriptor writing = TRY(on_disk(join_writers()));
+
+    const std::string draft = incoming_ + "/" + to_hex(random_bytes(16));
+    auto result = write_synced(draft, upload.body).and_then([&] {
+      return commit(draft, record.dump(2) + "\n", path, if_taken);
+    });
+    std::ignore = disk_.remove(draft);
+    return result;
+  }
+
+  Result<std::optional<ObjectInfo>> stat(const std::string& name) override {
+    const std::string path = TRY(path_of(name));
+    TRY(check_bucket());
+    auto identity = TRY(identity_of(path));
+    while (identity) {
+      const auto text = read_file(metadata_path(*identity), largest_metadata_file);
+      if (text) return ObjectInfo{name, parse_metadata(*text)};
+      if (!failed_with(text, ErrorKind::not_found)) TRY(on_disk(text));
+      // Either the object was replaced just now, or somebody else put the file there.
+      const auto before = std::exchange(identity, TRY(identity_of(path)));
+      if (identity == before) return ObjectInfo{name, {}};
+    }
+    return std::nullopt;
+  }
+
+  Result<void> list(const std::string& prefix,
+                    const std::function<bool(ObjectInfo)>& visit) override {
+    TRY(check_bucket());
+    std::vector<std::string> names;
+    TRY(collect_names(objects_, "", prefix, names));
+    std::ranges::sort(names);
+    for (const std::string& name : names) {
+      auto object = stat(name);
+      if (failed_with(object, ErrorKind::invalid)) continue;  // A file that no object could be.
+      if (TRY(object) && !visit(**std::move(object))) break;
+    }
+    return {};
+  }
+
+  Result<std::unique_ptr<Reader>> read(const std::string& name) override {
+    const std::string path = TRY(path_of(name));
+    if (!TRY(identity_of(path))) return fail(ErrorKind::not_found, "there is no object {}", path);
+    Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) return on_disk<std::unique_ptr<Reader>>(fail_errno("cannot read " + path));
+    return std::make_unique<FileReader>(std::move(file), path);
+  }
+
+  Result<void> check_bucket() override {
+    if (is_folder(objects_)) return {};
+    return fail(ErrorKind::not_found, "the bucket's folder {} does not exist; create it", objects_);
+  }
+
+  Result<void> create_bucket() override {
+    TRY(on_disk(disk_.create_folder(objects_, local_folder_permissions)));
+    return check_bucket();
+  }
+
+  Result<AccessReport> check_access(const std::vector<std::string>& permissions) override {
+    TRY(check_bucket());
+    std::vector<std::string> missing = permissions;
+    std::erase_if(missing, [&](const std::string& permission) {
+      const bool writes = permission.ends_with(".create") || permission.ends_with(".delete");
+      return ::access(objects_.c_str(), X_OK | (writes ? W_OK : R_OK)) == 0;
+    });
+    return AccessReport{"none, since the bucket is a local folder", std::move(missing)};
+  }
+
+  [[nodiscard]] std::string url_of(const std::string& name) const override {
+    return objects_ + "/" + local_path_of(name).value_or(name);
+  }
+
+ private:
+  [[nodiscard]] Result<std::string> path_of(const std::string& name) const {
+    return objects_ + "/" + TRY(local_path_of(name));
+  }
+
+  [[nodiscard]] std::string metadata_path(const std::string& identity) const {
+    return metadata_ + "/" + identity + ".json";
+  }
+
+  static Metadata parse_metadata(const std::string& text) try {
+    return nlohmann::json::parse(text).at("metadata").get<Metadata>();
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+
+  // Writers share a lock on incoming/. One that finds itself alone clears what killed ones left.
+  Result<Descriptor> join_writers() {
+    TRY(disk_.create_folder(incoming_, local_folder_permissions));
+    TRY(disk_.create_folder(metadata_, local_folder_permissions));
+    Descriptor folder(::open(incoming_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!folder) return fail_errno("cannot open " + incoming_);
+    if (::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
+      for (const auto& draft : TRY(disk_.list(incoming_)))
+        TRY(disk_.remove(incoming_ + "/" + draft));
+    }
+    if (TEMP_FAILURE_RETRY(::flock(folder.get(), LOCK_SH)) != 0) {
+      return fail_errno("cannot lock " + incoming_);
+    }
+    return folder;
+  }
+
+  Result<void> commit(const std::string& draft, const std::string& record, const std::string& path,
+                      IfTaken if_taken) {
+    const auto identity = TRY(identity_of(draft));
+    if (!identity) return fail(ErrorKind::unavailable, "{} has vanished", draft);
+    const std::string record_path = metadata_path(*identity);
+    // A coarse clock can give a new file the identity of one that was just removed.
+    TRY(on_disk(disk_.remove(record_path)));
+    auto published = write_synced(record_path, [&](const Writer& write) {
+                       return write(record);
+                     }).and_then([&] {
+                         return on_disk(disk_.sync_folder(metadata_));
+                       }).and_then([&] { return publish(draft, path, if_taken); });
+    if (!published) std::ignore = disk_.remove(record_path);
+    // A taken name is synced too: the caller may find that the object is its own, and rely on it.
+    if (published || failed_with(published, ErrorKind::name_taken)) TRY(sync_folders_above(path));
+    return published;
+  }
+
+  Result<void> publish(const std::string& draft, const std::string& path, IfTaken if_taken) {
+    std::error_code error;
+    std::filesystem::create_directories(parent_folder(path), error);
+    if (error == std::errc::not_a_directory || error == std::errc::file_exists || is_folder(path)) {
+      return fail(ErrorKind::invalid,
+                  "cannot store {}: in a local folder, one name cannot be both an object and a "
+                  "folder; change path or object_key_format",
+                  path);
+    }
+    if (error) return fail(ErrorKind::unavailable, "cannot store {}: {}", path, error.message());
+
+    if (::link(draft.c_str(), path.c_str()) == 0) return {};
+    if (errno != EEXIST) return on_disk<void>(fail_errno("cannot store " + path));
+    if (if_taken == IfTaken::fail) return fail(ErrorKind::name_taken, "{} exists already", path);
+
+    // An open file keeps its inode, so no new object gets this identity while it is retired.
+    const Descriptor old_file(::open(path.c_str(), O_PATH | O_CLOEXEC));
+    const auto old_identity = TRY(identity_of(path));
+    TRY(on_disk(disk_.rename(draft, path)));
+    if (old_identity) std::ignore = disk_.remove(metadata_path(*old_identity));
+    return {};
+  }
+
+  // All of them, since the writer that created one may have been killed before it synced.
+  Result<void> sync_folders_above(std::string path) {
+    while (path.size() > objects_.size()) {
+      path = parent_folder(path);
+      TRY(on_disk(disk_.sync_folder(path)));
+    }
+    return {};
+  }
+
+  // Enters only the folders that can hold a name with the prefix.
+  Result<void> collect_names(const std::string& folder, const std::string& name_so_far,
+                             const std::string& prefix, std::vector<std::string>& names) {
+    for (const std::string& entry : TRY(on_disk(disk_.list(folder)))) {
+      const std::string path = folder + "/" + entry;
+      const bool holds_more = is_folder(path);
+      const std::string name = name_so_far + name_part_of(entry, holds_more);
+      if (holds_more && (name.starts_with(prefix) || prefix.starts_with(name))) {
+        TRY(collect_names(path, name, prefix, names));
+      } else if (!holds_more && name.starts_with(prefix)) {
+        names.push_back(name);
+      }
+    }
+    return {};
+  }
+
+  FileSystem& disk_ = real_file_system();
+  const std::string objects_;
+  const std::string incoming_;
+  const std::string metadata_;
+  const Metadata configured_metadata_;
+};
+
+}  // namespace
+
+std::shared_ptr<ObjectStore> open_local_store(const StoreOptions& options,
+                                              const std::string& folder) {
+  return std::make_shared<LocalStore>(options, folder);
+}
+
+}  // namespace gcsink
