@@ -1,0 +1,1 @@
+gcsink_library(buffer USES config compress)

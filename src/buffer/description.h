@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/bytes.h"
+#include "core/chunk_info.h"
+
+namespace gcsink {
+
+// What a chunk's file says about itself. It opens the file, and is repeated in full whenever it
+// changes; the last one counts.
+struct Description {
+  struct Seal {
+    std::uint64_t sequence = 0;  // Orders the sealed chunks of a buffer.
+    std::uint64_t text_bytes = 0;
+    std::uint64_t records = 0;
+
+    bool operator==(const Seal&) const = default;
+  };
+
+  ChunkKey key;
+  std::optional<Seal> seal;
+  std::optional<NameClaim> claim;
+
+  bool operator==(const Description&) const = default;
+};
+
+// Appends it as a MessagePack map.
+void encode_description(const Description& description, Bytes& out);
+
+std::optional<Description> decode_description(std::string_view bytes);
+
+}  // namespace gcsink
