@@ -1,0 +1,1 @@
+gcsink_library(upload USES config compress store)

@@ -1,0 +1,240 @@
+#include "upload/name_template.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "core/time_format.h"
+#include "upload/name_text.h"
+
+namespace gcsink {
+namespace {
+
+using PartKind = NameTemplate::Part::Kind;
+
+std::string_view slice_format_for(std::int64_t timekey) {
+  if (timekey < 60) return "%Y%m%d%H%M%S";
+  if (timekey < 3600) return "%Y%m%d%H%M";
+  return timekey < 86400 ? "%Y%m%d%H" : "%Y%m%d";
+}
+
+std::string seed_of(const ChunkId& chunk, int round) {
+  return std::string(chunk.bytes()) + (round == 0 ? "" : fmt::to_string(round));
+}
+
+std::string hex_random_of(const ChunkId& chunk, int round) {
+  return to_hex(md5(seed_of(chunk, round)));
+}
+
+std::string uuid_of(const ChunkId& chunk, int round) {
+  std::string bytes = sha256(seed_of(chunk, round)).substr(0, 16);
+  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);  // Version 4,
+  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);  // of the usual variant.
+  std::string uuid = to_hex(bytes);
+  for (const std::size_t dash : {20, 16, 12, 8}) uuid.insert(dash, 1, '-');
+  return uuid;
+}
+
+std::string_view part_of_tag(std::string_view tag, std::int64_t number) {
+  std::vector<std::string_view> parts = split(tag, '.');
+  while (!parts.empty() && parts.back().empty()) parts.pop_back();
+  if (number < 0) number += std::ssize(parts);
+  return number >= 0 && number < std::ssize(parts) ? parts[number] : "";
+}
+
+bool is_field_placeholder(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_.@$").contains(static_cast<char>(letter));
+  });
+}
+
+bool comes_from_sender(PartKind kind) {
+  return kind == PartKind::tag || kind == PartKind::tag_part || kind == PartKind::field;
+}
+
+// Cuts the longest values first. It leaves room for any index, so that a slice keeps one prefix.
+void fit_values(const std::vector<NameTemplate::Part>& parts, std::vector<std::string>& values) {
+  constexpr std::size_t longest_index = 20;
+  std::size_t fixed = 0;
+  std::vector<std::string*> cuttable;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (comes_from_sender(parts[i].kind)) {
+      cuttable.push_back(&values[i]);
+    } else {
+      fixed += parts[i].kind == PartKind::index ? longest_index : values[i].size();
+    }
+  }
+  std::ranges::stable_sort(cuttable, {}, &std::string::size);
+  std::size_t room = longest_object_name - std::min(fixed, longest_object_name);
+  for (std::size_t left = cuttable.size(); std::string* value : cuttable) {
+    *value = shorten_name_value(*value, room / left--);
+    room -= std::min(room, value->size());
+  }
+}
+
+}  // namespace
+
+NameTemplate::NameTemplate(std::string_view format, const NameSettings& settings, ChunkKeys keys)
+    : keys_(std::move(keys)) {
+  // As in the reference, %{...} comes first, and Fluentd's placeholders then see its result.
+  std::string text;
+  const auto skip = [&](std::string_view placeholder) {
+    if (!format.starts_with(placeholder)) return false;
+    format.remove_prefix(placeholder.size());
+    return true;
+  };
+  const auto add = [&](PartKind kind, std::size_t digits) {
+    add_fluentd_text(std::exchange(text, ""));
+    parts_.push_back({kind, "", static_cast<std::int64_t>(digits)});
+  };
+  while (!format.empty()) {
+    if (skip("%{path}")) {
+      text += settings.path;
+    } else if (skip("%{file_extension}")) {
+      text += settings.extension;
+    } else if (skip("%{hostname}")) {
+      text += settings.host;
+    } else if (skip("%{time_slice}")) {
+      if (keys_.timekey) {
+        text += settings.time_slice_format.value_or(std::string(slice_format_for(*keys_.timekey)));
+      } else {
+        warnings_.emplace_back("%{time_slice} is empty, since time is not a chunk key");
+      }
+    } else if (skip("%{index}")) {
+      add(PartKind::index, settings.index_width);
+    } else if (skip("%{hex_random}")) {
+      if (settings.hex_random_length > 0) add(PartKind::hex_random, settings.hex_random_length);
+    } else if (skip("%{uuid_flush}")) {
+      add(PartKind::uuid, 0);
+    } else {
+      text += format.front();
+      format.remove_prefix(1);
+    }
+  }
+  add_fluentd_text(text);
+}
+
+void NameTemplate::add_fluentd_text(std::string_view text) {
+  while (!text.empty()) {
+    std::size_t length = add_fluentd_placeholder(text);
+    if (length == 0) add_text(text.substr(0, ++length));
+    text.remove_prefix(length);
+  }
+}
+
+// Returns the length of the placeholder that `text` starts with, or 0.
+std::size_t NameTemplate::add_fluentd_placeholder(std::string_view text) {
+  if (const std::size_t length = time_code_length(text); length > 0) {
+    if (keys_.timekey) {
+      parts_.push_back({PartKind::time, std::string(text.substr(0, length))});
+    } else {
+      add_unsupplied(text.substr(0, length), "time");
+    }
+    return length;
+  }
+  const std::size_t end = text.find('}');
+  if (end == std::string_view::npos) return 0;
+  const std::string_view placeholder = text.substr(0, end + 1);
+  if (text.starts_with("%{"))
+    warnings_.push_back(fmt::format("{} stays as it is typed", placeholder));
+  if (!text.starts_with("${")) return 0;
+
+  const std::string_view name = text.substr(2, end - 2);
+  const auto tag_part = name.starts_with("tag[") && name.ends_with(']')
+                            ? to_number<std::int32_t>(name.substr(4, name.size() - 5))
+                            : std::nullopt;
+  if (name == "chunk_id") {
+    parts_.push_back({PartKind::chunk_id});
+  } else if (name == "tag" || tag_part) {
+    if (!keys_.tag) add_unsupplied(placeholder, "tag");
+    if (keys_.tag)
+      parts_.push_back({tag_part ? PartKind::tag_part : PartKind::tag, "", tag_part.value_or(0)});
+  } else if (std::ranges::contains(keys_.fields, name)) {
+    parts_.push_back({PartKind::field, std::string(name)});
+  } else if (!is_field_placeholder(name)) {
+    return 0;
+  } else if (keys_.fields.empty()) {
+    add_unsupplied(placeholder, name);
+  } else {
+    warnings_.push_back(fmt::format("{} is empty, since {} is not a chunk key", placeholder, name));
+  }
+  return placeholder.size();
+}
+
+void NameTemplate::add_text(std::string_view text) {
+  if (parts_.empty() || parts_.back().kind != PartKind::text) parts_.push_back({PartKind::text});
+  parts_.back().text += text;
+}
+
+void NameTemplate::add_unsupplied(std::string_view placeholder, std::string_view key) {
+  add_text(placeholder);
+  warnings_.push_back(
+      fmt::format("{} stays as it is typed, since {} is not a chunk key", placeholder, key));
+}
+
+bool NameTemplate::has(Part::Kind kind) const {
+  return std::ranges::contains(parts_, kind, &Part::kind);
+}
+
+bool NameTemplate::has_random_part() const {
+  return has(PartKind::hex_random) || has(PartKind::uuid);
+}
+
+std::string NameTemplate::render(const ChunkInfo& chunk, std::int64_t index, int round) const {
+  std::vector<std::string> values;
+  std::size_t length = 0;
+  for (const Part& part : parts_) {
+    const std::string value = value_of(part, chunk, index, round);
+    length +=
+        values.emplace_back(comes_from_sender(part.kind) ? escape_name_value(value) : value).size();
+  }
+  if (length > longest_object_name) fit_values(parts_, values);
+  std::string name;
+  for (const std::string& value : values) name += value;
+  return name;
+}
+
+// A chunk from an earlier configuration may lack a key. Its time is then that of its creation.
+std::string NameTemplate::value_of(const Part& part, const ChunkInfo& chunk, std::int64_t index,
+                                   int round) const {
+  const ChunkKey& key = chunk.key;
+  switch (part.kind) {
+    case PartKind::text:
+      return part.text;
+    case PartKind::time:
+      return format_time(part.text, key.slice.value_or(unix_seconds(chunk.id.created())), 0,
+                         keys_.zone);
+    case PartKind::index:
+      return fmt::format("{:0{}}", index, part.number);
+    case PartKind::hex_random:
+      return hex_random_of(chunk.id, round).substr(0, part.number);
+    case PartKind::uuid:
+      return uuid_of(chunk.id, round);
+    case PartKind::chunk_id:
+      return chunk.id.hex();
+    case PartKind::tag:
+      return key.tag.value_or("");
+    case PartKind::tag_part:
+      return std::string(part_of_tag(key.tag.value_or(""), part.number));
+    case PartKind::field:
+      for (const auto& [name, value] : key.fields) {
+        if (name == part.text) return value;
+      }
+  }
+  return "";
+}
+
+bool names_only_this_chunk(std::string_view name, const ChunkId& chunk) {
+  constexpr std::size_t telling_digits = 16;
+  for (int round = 0; round < most_name_rounds; ++round) {
+    if (name.contains(hex_random_of(chunk, round).substr(0, telling_digits)) ||
+        name.contains(uuid_of(chunk, round))) {
+      return true;
+    }
+  }
+  return name.contains(chunk.hex());
+}
+
+}  // namespace gcsink

@@ -1,0 +1,173 @@
+#include "upload/series.h"
+
+#include <algorithm>
+
+#include "core/digest.h"
+#include "core/text.h"
+
+namespace gcsink {
+namespace {
+
+constexpr std::size_t most_listed_objects = 20'000;
+// Without a listing, a chunk that an earlier process stored is looked for among this many.
+constexpr std::int64_t recent_objects = 16;
+constexpr std::int64_t highest_index = std::int64_t{1} << 50;
+
+std::string common_prefix(const std::string& one, const std::string& other) {
+  return {one.begin(), std::ranges::mismatch(one, other).in1};
+}
+
+}  // namespace
+
+Series::Series(const NameTemplate& names, ChunkInfo member)
+    : names_(names),
+      member_(std::move(member)),
+      prefix_(common_prefix(names.render(member_, 0), names.render(member_, highest_index))) {}
+
+std::optional<std::int64_t> Series::index_of(std::string_view name) const {
+  if (!name.starts_with(prefix_)) return std::nullopt;
+  const std::string_view rest = name.substr(prefix_.size());
+  // Digits may follow the index, so the longest number need not be it.
+  for (std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size()); digits > 0;
+       --digits) {
+    const auto index = to_number<std::int64_t>(rest.substr(0, digits));
+    if (index && *index <= highest_index && names_.render(member_, *index) == name) return index;
+  }
+  return std::nullopt;
+}
+
+void Series::join_line(const ChunkId& chunk) {
+  const std::lock_guard lock(mutex_);
+  line_.push_back(chunk);
+}
+
+void Series::leave_line(const ChunkId& chunk) {
+  const std::lock_guard lock(mutex_);
+  if (const auto place = std::ranges::find(line_, chunk); place != line_.end()) line_.erase(place);
+  promised_.erase(chunk);
+}
+
+void Series::hold(const ChunkId& chunk, std::int64_t index) {
+  const std::lock_guard lock(mutex_);
+  promised_[chunk] = index;
+}
+
+void Series::note_taken(std::int64_t index) {
+  const std::lock_guard lock(mutex_);
+  if (index >= next_) taken_.insert(index);
+}
+
+Result<Series::Place> Series::place(ObjectStore& store, const ChunkMark& chunk) {
+  if (const std::lock_guard lock(surveying_); !is_surveyed_) {
+    TRY(survey(store));
+    is_surveyed_ = true;
+  }
+  if (const std::optional<Place> earlier = earlier_place_of(chunk)) {
+    leave_line(chunk.id);
+    return *earlier;
+  }
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::contains(line_, chunk.id)) {
+    for (; !promised_.contains(chunk.id); line_.pop_front()) {
+      if (!stored_.contains(line_.front()) || line_.front() == chunk.id) {
+        promised_[line_.front()] = take_first_free();
+      }
+    }
+  }
+  const auto promise = promised_.extract(chunk.id);
+  return Place{promise ? promise.mapped() : take_first_free()};
+}
+
+Result<Series::Place> Series::place_again(ObjectStore& store, const ChunkMark& chunk,
+                                          int collisions) {
+  const std::lock_guard surveying(surveying_);
+  Result<void> skipped = skip_taken(store);
+  const bool is_blind = failed_with(skipped, ErrorKind::permission_denied);
+  if (!is_blind) TRY(std::move(skipped));
+  if (const std::optional<Place> earlier = earlier_place_of(chunk)) return *earlier;
+
+  const std::lock_guard lock(mutex_);
+  if (is_blind) {
+    // Only an upload can tell, so the step doubles. Long steps vary, or every restart would land
+    // on the objects of the one before and have to go twice as far.
+    const std::int64_t step = std::int64_t{1} << std::min(collisions - 1, 30);
+    next_ += step - 1 + (step >= 16 ? crc32c(chunk.id.bytes()) % (step / 2) : 0);
+  }
+  return Place{take_first_free()};
+}
+
+Result<void> Series::survey(ObjectStore& store) {
+  std::size_t listed = 0;
+  Result<void> result = store.list(prefix_, [&](const ObjectInfo& object) {
+    if (const auto index = index_of(object.name)) remember(*index, object);
+    return ++listed < most_listed_objects;
+  });
+  if (result && listed < most_listed_objects) return {};
+  if (!failed_with(result, ErrorKind::permission_denied)) TRY(std::move(result));
+
+  result = skip_taken(store);
+  if (failed_with(result, ErrorKind::permission_denied)) return {};
+  TRY(std::move(result));
+  const std::int64_t end = first_free();
+  for (std::int64_t index = std::max(end - recent_objects, std::int64_t{0}); index < end; ++index) {
+    TRY(is_taken(store, index));
+  }
+  return {};
+}
+
+// Finds a free index after a run of taken ones, by doubling and then halving the step.
+Result<void> Series::skip_taken(ObjectStore& store) {
+  std::int64_t taken = first_free() - 1;
+  std::int64_t step = 1;
+  for (; step < highest_index && TRY(is_taken(store, taken + step)); step *= 2) taken += step;
+  while (step /= 2) {
+    if (TRY(is_taken(store, taken + step))) taken += step;
+  }
+  const std::lock_guard lock(mutex_);
+  next_ = std::max(next_, taken + 1);
+  return {};
+}
+
+Result<bool> Series::is_taken(ObjectStore& store, std::int64_t index) {
+  const std::optional<ObjectInfo> object = TRY(look_up(store, names_.render(member_, index)));
+  if (object) remember(index, *object);
+  return object.has_value();
+}
+
+void Series::remember(std::int64_t index, const ObjectInfo& object) {
+  note_taken(index);
+  const std::lock_guard lock(mutex_);
+  if (const auto mark = ChunkMark::of(object); mark && stored_.size() < 2 * most_listed_objects) {
+    auto& [known_index, known_bytes] = stored_[mark->id];
+    if (mark->text_bytes >= known_bytes) {
+      known_index = index;
+      known_bytes = mark->text_bytes;
+    }
+  }
+  weight_ = stored_.size() + taken_.size();
+}
+
+std::optional<Series::Place> Series::earlier_place_of(const ChunkMark& chunk) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = stored_.find(chunk.id);
+  if (found == stored_.end()) return std::nullopt;
+  const auto [index, text_bytes] = found->second;
+  if (!ChunkMark{chunk.id, text_bytes}.covers(chunk)) return std::nullopt;
+  return Place{index, true};
+}
+
+std::int64_t Series::first_free() {
+  const std::lock_guard lock(mutex_);
+  next_ = take_first_free();
+  return next_;
+}
+
+// The caller holds `mutex_`.
+std::int64_t Series::take_first_free() {
+  for (; !taken_.empty() && *taken_.begin() <= next_; taken_.erase(taken_.begin())) {
+    if (*taken_.begin() == next_) ++next_;
+  }
+  return next_++;
+}
+
+}  // namespace gcsink

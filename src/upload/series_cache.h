@@ -1,0 +1,34 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "upload/series.h"
+
+namespace gcsink {
+
+// The series that were used last. One that is forgotten is listed again. Thread-safe.
+class SeriesCache {
+ public:
+  explicit SeriesCache(const NameTemplate& names) : names_(names) {}
+
+  std::shared_ptr<Series> series_of(const ChunkInfo& chunk);
+
+ private:
+  struct Entry {
+    std::string first_name;
+    std::shared_ptr<Series> series;
+    std::size_t weight = 0;  // As it was last seen.
+  };
+
+  const NameTemplate& names_;
+  std::mutex mutex_;
+  std::list<Entry> recent_first_;
+  std::unordered_map<std::string_view, std::list<Entry>::iterator> by_first_name_;
+  std::size_t weight_ = 0;
+};
+
+}  // namespace gcsink

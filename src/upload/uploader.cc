@@ -1,0 +1,192 @@
+#include "upload/uploader.h"
+
+#include "observe/log.h"
+
+namespace gcsink {
+namespace {
+
+using NamePart = NameTemplate::Part::Kind;
+
+ChunkMark mark_of(const Parcel& parcel) { return {parcel.info.id, parcel.text_bytes}; }
+
+}  // namespace
+
+Uploader::Uploader(UploadOptions options, std::shared_ptr<ObjectStore> store, std::string_view role)
+    : options_(std::move(options)),
+      store_(std::move(store)),
+      // A name is only good for the kind of content that its extension promises.
+      claimant_(fmt::format("{}:{}", role, options_.format.extension)),
+      strategy_(strategy_for(options_)),
+      series_(options_.names) {}
+
+Uploader::Strategy Uploader::strategy_for(const UploadOptions& options) {
+  const NameTemplate& names = options.names;
+  const bool is_per_chunk = names.has_random_part() || names.has(NamePart::chunk_id);
+  if (names.has(NamePart::index) && !options.blind_write) {
+    return is_per_chunk ? Strategy::next_index : Strategy::next_free_index;
+  }
+  if (names.has_random_part()) return Strategy::next_round;
+  if (options.blind_write) return is_per_chunk ? Strategy::give_up : Strategy::replace;
+  return options.overwrite ? Strategy::replace : Strategy::give_up;
+}
+
+Result<void> Uploader::prepare() {
+  Result<void> checked = store_->check_bucket();
+  if (failed_with(checked, ErrorKind::permission_denied)) return {};
+  if (!failed_with(checked, ErrorKind::not_found)) return checked;
+  if (!options_.store.auto_create_bucket) {
+    return fail(ErrorKind::not_found,
+                "the bucket {} does not exist, and auto_create_bucket is false",
+                store_->url_of(""));
+  }
+  log::info("creating the bucket {}", store_->url_of(""));
+  // Whatever stops this, the chunk is not at fault, and an operator can create the bucket.
+  return store_->create_bucket().transform_error([](Error error) {
+    if (is_permanent(error)) error.kind = ErrorKind::not_found;
+    return error;
+  });
+}
+
+void Uploader::announce(const ChunkInfo& chunk, const std::optional<NameClaim>& claim) {
+  if (strategy_ != Strategy::next_free_index) return;
+  const std::shared_ptr<Series> series = series_.series_of(chunk);
+  if (!claim) return series->join_line(chunk.id);
+  if (const auto index = series->index_of(claim->name)) series->note_taken(*index);
+}
+
+void Uploader::withdraw(const ChunkInfo& chunk) {
+  if (strategy_ == Strategy::next_free_index) series_.series_of(chunk)->leave_line(chunk.id);
+}
+
+Result<std::string> Uploader::deliver(const Parcel& parcel) {
+  // A second try must know what the first has claimed.
+  Parcel tracked = parcel;
+  tracked.record_claim = [&](const NameClaim& claim) {
+    return parcel.record_claim(claim).transform([&] { tracked.claim = claim; });
+  };
+  Result<std::string> name = find_name_and_store(tracked);
+  if (failed_with(name, ErrorKind::not_found)) {
+    TRY(prepare());
+    name = find_name_and_store(tracked);
+  }
+  return name.transform([&](const std::string& stored) { return store_->url_of(stored); });
+}
+
+Result<std::string> Uploader::find_name_and_store(const Parcel& parcel) {
+  if (const std::optional<NameClaim> claim = parcel.claim) {
+    if (TRY(follow_up_claim(parcel, *claim)) == Outcome::stored) return claim->name;
+  }
+  return strategy_ == Strategy::next_free_index ? store_in_series(parcel)
+                                                : store_under_own_name(parcel);
+}
+
+// The last attempt may have worked, so its name comes first, whatever the configuration says now.
+Result<Uploader::Outcome> Uploader::follow_up_claim(const Parcel& parcel, const NameClaim& claim) {
+  if (claim.claimant == claimant_) {
+    const bool is_current = could_produce(parcel.info, claim.name);
+    const bool may_replace = is_current && strategy_ == Strategy::replace;
+    auto outcome = offer(parcel, claim.name, may_replace ? IfTaken::replace : IfTaken::fail);
+    // A refused name is given up only if the operator has since configured another.
+    const bool is_refused = failed_with(outcome, ErrorKind::invalid) ||
+                            failed_with(outcome, ErrorKind::permission_denied);
+    if (is_current || !is_refused) return outcome;
+  }
+  if (options_.blind_write) return Outcome::taken;
+  const auto object = look_up(*store_, claim.name);
+  if (!object &&
+      (is_permanent(object.error()) || object.error().kind == ErrorKind::permission_denied)) {
+    return Outcome::taken;
+  }
+  const std::optional<ChunkMark> mark = TRY(object).and_then(ChunkMark::of);
+  return mark && mark->covers(mark_of(parcel)) ? Outcome::stored : Outcome::taken;
+}
+
+Result<std::string> Uploader::store_in_series(const Parcel& parcel) {
+  const std::shared_ptr<Series> series = series_.series_of(parcel.info);
+  Series::Place place = TRY(series->place(*store_, mark_of(parcel)));
+  series_.series_of(parcel.info);  // The listing has added to its weight.
+  for (int collisions = 1; collisions <= most_name_rounds; ++collisions) {
+    std::string name = options_.names.render(parcel.info, place.index);
+    if (place.holds_chunk) return name;
+    const Result<void> claimed = parcel.record_claim({claimant_, name});
+    if (!claimed) series->hold(parcel.info.id, place.index);
+    TRY(claimed);
+    if (TRY(offer(parcel, name, IfTaken::fail)) == Outcome::stored) return name;
+    place = TRY(series->place_again(*store_, mark_of(parcel), collisions));
+  }
+  return fail(ErrorKind::unavailable, "other writers took {} names in a row, up to {}",
+              most_name_rounds, store_->url_of(parcel.claim->name));
+}
+
+Result<std::string> Uploader::store_under_own_name(const Parcel& parcel) {
+  const bool can_vary = strategy_ == Strategy::next_index || strategy_ == Strategy::next_round;
+  const IfTaken if_taken = strategy_ == Strategy::replace ? IfTaken::replace : IfTaken::fail;
+  std::string name;
+  for (int step = 0; step < (can_vary ? most_name_rounds : 1); ++step) {
+    name = strategy_ == Strategy::next_index ? options_.names.render(parcel.info, step)
+                                             : options_.names.render(parcel.info, 0, step);
+    const NameClaim claim{claimant_, name};
+    if (claim == parcel.claim) continue;  // It has just been tried.
+    TRY(parcel.record_claim(claim));
+    if (TRY(offer(parcel, name, if_taken)) == Outcome::stored) return name;
+  }
+  return fail(ErrorKind::name_taken,
+              "{} exists already, and object_key_format gives no other name; add %{{index}} to "
+              "it, or set overwrite",
+              store_->url_of(name));
+}
+
+Result<Uploader::Outcome> Uploader::offer(const Parcel& parcel, const std::string& name,
+                                          IfTaken if_taken) {
+  Result<void> stored = put(parcel, name, if_taken, options_.format.compress);
+  if (failed_with(stored, ErrorKind::io) && options_.format.fallback) {
+    log::warn("{}; falling back to the built-in gzip", stored.error().message);
+    stored = put(parcel, name, if_taken, options_.format.fallback);
+  }
+  if (failed_with(stored, ErrorKind::name_taken)) return identify(parcel, name);
+  return stored.transform([] { return Outcome::stored; });
+}
+
+Result<void> Uploader::put(const Parcel& parcel, const std::string& name, IfTaken if_taken,
+                           const Compressor& compress) {
+  const auto body = [&](const Writer& out) -> Result<void> {
+    const std::unique_ptr<Reader> text = TRY(parcel.open());
+    return compress(*text, out);
+  };
+  const ObjectFormat& format = options_.format;
+  return store_->put({name,
+                      format.content_type,
+                      format.content_encoding,
+                      {{ChunkMark::metadata_key, mark_of(parcel).text()}},
+                      body},
+                     if_taken);
+}
+
+// A taken name may be our own doing, even on the first attempt, since libcurl resends unseen.
+Result<Uploader::Outcome> Uploader::identify(const Parcel& parcel, const std::string& name) {
+  if (!options_.blind_write) {
+    auto found = look_up(*store_, name);
+    if (!failed_with(found, ErrorKind::permission_denied)) {
+      const std::optional<ObjectInfo> object = TRY(std::move(found));
+      if (!object) {
+        return fail(ErrorKind::unavailable, "{} was taken, and now is not", store_->url_of(name));
+      }
+      const std::optional<ChunkMark> mark = ChunkMark::of(*object);
+      return mark && mark->covers(mark_of(parcel)) ? Outcome::stored : Outcome::taken;
+    }
+  }
+  // Where we cannot know, a duplicate is better than a loss.
+  return names_only_this_chunk(name, parcel.info.id) ? Outcome::stored : Outcome::taken;
+}
+
+bool Uploader::could_produce(const ChunkInfo& chunk, const std::string& name) const {
+  if (strategy_ == Strategy::next_free_index || strategy_ == Strategy::next_index) {
+    return Series(options_.names, chunk).index_of(name).has_value();
+  }
+  for (int round = 0; round < most_name_rounds; ++round) {
+    if (options_.names.render(chunk, 0, round) == name) return true;
+  }
+  return false;
+}
+
+}  // namespace gcsink

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "upload/archive.h"
+#include "upload/options.h"
+#include "upload/series_cache.h"
+
+namespace gcsink {
+
+// Names a chunk and puts it in a bucket exactly once. It makes one attempt; waiting and trying
+// again are up to the caller. docs/delivery.md gives the reasoning.
+class Uploader final : public Archive {
+ public:
+  // `role` tells its claims from those of another Archive of the same output.
+  Uploader(UploadOptions options, std::shared_ptr<ObjectStore> store, std::string_view role);
+
+  // Checks the bucket, and creates it if it is missing and that is allowed. `not_found` means that
+  // it is missing. An account that may not look is taken to be able to write.
+  [[nodiscard]] Result<void> prepare();
+
+  void announce(const ChunkInfo& chunk, const std::optional<NameClaim>& claim) override;
+  void withdraw(const ChunkInfo& chunk) override;
+  Result<std::string> deliver(const Parcel& parcel) override;
+
+ private:
+  enum class Outcome { stored, taken };
+
+  // What to do about a name that is taken.
+  enum class Strategy { replace, next_free_index, next_index, next_round, give_up };
+  static Strategy strategy_for(const UploadOptions& options);
+
+  Result<std::string> find_name_and_store(const Parcel& parcel);
+  Result<Outcome> follow_up_claim(const Parcel& parcel, const NameClaim& claim);
+  Result<std::string> store_in_series(const Parcel& parcel);
+  Result<std::string> store_under_own_name(const Parcel& parcel);
+  Result<Outcome> offer(const Parcel& parcel, const std::string& name, IfTaken if_taken);
+  Result<void> put(const Parcel& parcel, const std::string& name, IfTaken if_taken,
+                   const Compressor& compress);
+  Result<Outcome> identify(const Parcel& parcel, const std::string& name);
+  [[nodiscard]] bool could_produce(const ChunkInfo& chunk, const std::string& name) const;
+
+  UploadOptions options_;
+  std::shared_ptr<ObjectStore> store_;
+  std::string claimant_;
+  Strategy strategy_;
+  SeriesCache series_;
+};
+
+}  // namespace gcsink
