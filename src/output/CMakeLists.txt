@@ -1,0 +1,1 @@
+gcsink_library(output USES event format buffer upload)

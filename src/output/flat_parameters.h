@@ -1,0 +1,13 @@
+#pragma once
+
+#include "config/option_table.h"
+
+namespace gcsink {
+
+// Adds the <buffer>, <format> and <inject> sections that the flat parameters of Fluentd 0.12
+// stand for. As in Fluentd, a section that is written out wins over all of its flat parameters.
+[[nodiscard]] Result<void> add_sections_for_flat_parameters(config::Section& match);
+
+config::ManualEntry describe_flat_parameters();
+
+}  // namespace gcsink

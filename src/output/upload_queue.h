@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "buffer/chunk.h"
+#include "output/output.h"
+
+namespace gcsink {
+
+struct UploadJob {
+  ChunkPtr chunk;
+  std::int64_t failures = 0;
+  TimePoint first_failure;
+  TimePoint last_failure;
+};
+
+// The sealed chunks of an output, and whose turn it is. Thread-safe.
+class UploadQueue {
+ public:
+  // Waits are cut back to `base_wait` when there is reason to think that the fault is over.
+  UploadQueue(const Clock& clock, Duration base_wait) : clock_(clock), base_wait_(base_wait) {}
+
+  void push(ChunkPtr chunk);
+
+  // The next job that is due. It must be handed back, by finish() or retry().
+  std::optional<UploadJob> take();
+  // Blocks until take() may have one. False once the queue is closed.
+  bool wait_for_work();
+  void finish(bool delivered);
+  // After failures of the service in a row, other jobs pause too, for a second at most.
+  void retry(UploadJob job, Duration wait, bool service_failed);
+
+  // Of those that are not being uploaded.
+  ChunkPtr remove_oldest();
+  [[nodiscard]] bool is_idle() const;
+
+  // Blocks until `pause` has passed and some job is waiting longer than `base_wait`. False once
+  // the queue is closed.
+  bool wait_for_long_retries(Duration pause);
+  void shorten_waits();
+  void end_waits();
+
+  // From now on no job waits more than a moment.
+  void hurry();
+  void note_progress() { last_progress_ = std::chrono::steady_clock::now(); }
+  // Says whether it became idle before patience ran out.
+  bool wait_until_idle(Patience patience);
+  // Hands out no more jobs, and forgets those that are waiting.
+  void close();
+
+ private:
+  using Instant = std::chrono::steady_clock::time_point;
+
+  // These need `mutex_`.
+  [[nodiscard]] TimePoint next_due() const;
+  void cut_waits_to(Duration wait);
+
+  const Clock& clock_;
+  const Duration base_wait_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<ChunkPtr> fresh_;
+  std::multimap<TimePoint, UploadJob> retrying_;
+  int running_ = 0;
+  int failures_in_a_row_ = 0;
+  TimePoint paused_until_;
+  bool has_long_waits_ = false;
+  bool is_hurried_ = false;
+  bool is_closed_ = false;
+  std::atomic<Instant> last_progress_;
+  std::optional<Instant> failing_since_;
+};
+
+}  // namespace gcsink
