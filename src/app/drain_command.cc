@@ -1,0 +1,25 @@
+#include "app/commands.h"
+#include "app/engine.h"
+
+namespace gcsink {
+
+Result<void> drain_command(const CommonArguments& arguments, double patience_seconds) {
+  Blueprint blueprint = TRY(read_blueprint(arguments, SourceUse::skip));
+  for (OutputPlan& plan : blueprint.outputs) {
+    if (plan.gcs) plan.gcs->flush.at_shutdown = true;
+  }
+  Metrics metrics;
+  Engine engine(real_surroundings(arguments), metrics);
+  TRY(engine.apply(blueprint));
+  engine.flush();
+  // A stalled request ends by itself, after client_timeout, and then counts as a failure.
+  const std::size_t remaining = TRY(engine.stop({24h, from_seconds(patience_seconds)}));
+  if (remaining > 0) {
+    return fail(ErrorKind::unavailable, "{} chunks could not be uploaded, and stay buffered",
+                remaining);
+  }
+  log::info("the buffers are empty");
+  return {};
+}
+
+}  // namespace gcsink

@@ -1,0 +1,56 @@
+#include <unistd.h>
+
+#include "app/blueprint.h"
+#include "app/commands.h"
+#include "core/stream.h"
+
+namespace gcsink {
+namespace {
+
+constexpr std::string_view manual_introduction = R"(# Configuration
+
+<!-- Printed by `gcsink options` from the tables that read the options. `make docs` renews it. -->
+
+The file has Fluentd's classic syntax. `gcsink -c FILE --dry-run` checks one, and
+[examples/](../examples) has complete ones.
+
+| Directive | Holds |
+|---|---|
+| `<source>` | `@type forward`, `unix`, `http` or `prometheus`; `@label` sends its events to a label |
+| `<match PATTERN>` | `@type gcs`; `copy` with `<store>` or `<store ignore_error>` sections; `relabel` with `@label`; `stdout`; `null`. The first one that matches a tag takes it |
+| `<label @NAME>` | More `<match>` sections. `@FLUENT_LOG` and `@ERROR` are accepted, and get no events |
+| `<worker N>` | What the top level can hold. One process does the work of all workers |
+| `<system>` | Folders and logging |
+| `@include` | A local file or glob |
+
+Inside double quotes, `#{...}` may use `ENV[...]`, `ENV.fetch`, `||`, string literals, `hostname`,
+`Socket.gethostname`, `worker_id`, `use_nil` and `use_default`.
+
+An unknown option is ignored with a warning that gives the nearest known name. A filter, another
+plugin or other Ruby is refused with its file and line; [the gem](gem.md) has them all.
+
+A size takes `k`, `m`, `g` or `t`, as in `1.5g`. A time takes `s`, `m`, `h` or `d`, and is seconds
+without. A bool is `true`, `false`, `yes` or `no`, and true if it has no value. Case does not matter.
+)";
+
+void append_entries(std::string& text, std::string_view chapter,
+                    const std::vector<config::ManualEntry>& entries) {
+  text += fmt::format("\n## {}\n", chapter);
+  for (const auto& [heading, introduction, table] : entries) {
+    text += fmt::format("\n### {}\n", heading);
+    if (!introduction.empty()) text += fmt::format("\n{}\n", introduction);
+    if (!table.empty()) text += "\n" + table;
+  }
+}
+
+}  // namespace
+
+Result<void> options_command() {
+  std::string text(manual_introduction);
+  append_entries(text, "The `gcs` output", describe_gcs_options());
+  append_entries(text, "Sources", describe_sources());
+  append_entries(text, "The process", describe_system_options());
+  return descriptor_writer(STDOUT_FILENO, "standard output")(text);
+}
+
+}  // namespace gcsink

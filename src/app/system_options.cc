@@ -1,0 +1,56 @@
+#include "app/system_options.h"
+
+namespace gcsink {
+namespace {
+
+config::OptionTable system_table(SystemOptions& options) {
+  using namespace config;
+  using enum log::Level;
+  OptionTable table;
+  table
+      .add("root_dir", options.root_dir, config::text(),
+           "Holds the file buffers that have no `path`, and what memory buffers set aside or save.")
+      .by_default("for memory buffers, `$XDG_STATE_HOME/gcsink` or `~/.local/state/gcsink`");
+  table.add("log_level", options.log_level,
+            choice<log::Level>({{"trace", trace},
+                                {"debug", debug},
+                                {"info", info},
+                                {"warn", warn},
+                                {"error", error},
+                                {"fatal", fatal}}),
+            "`debug` logs every object.");
+  table.add("file_permission", options.file_permission, permissions(), "The default for buffers.");
+  table.add("dir_permission", options.dir_permission, permissions(), "The default for buffers.");
+  table.accept({"workers", "process_name", "suppress_config_dump", "suppress_repeated_stacktrace",
+                "emit_error_log_interval", "ignore_repeated_log_interval",
+                "ignore_same_log_interval", "restart_worker_interval", "strict_config_value",
+                "enable_input_metrics", "enable_size_metrics", "enable_jit", "log_event_verbose"});
+  return table;
+}
+
+config::OptionTable log_table(SystemOptions& options) {
+  config::OptionTable table;
+  table.add("format", options.log_format,
+            config::choice<log::Format>({{"text", log::Format::text}, {"json", log::Format::json}}),
+            "Of the daemon's own log, which goes to standard error.");
+  table.accept({"time_format"});
+  return table;
+}
+
+}  // namespace
+
+Result<SystemOptions> read_system_options(const config::Section& root) {
+  SystemOptions options;
+  const config::Section* system = TRY(root.child("system"));
+  if (system == nullptr) return options;
+  TRY(system_table(options).read(*system));
+  if (const config::Section* log = TRY(system->child("log"))) TRY(log_table(options).read(*log));
+  return options;
+}
+
+std::vector<config::ManualEntry> describe_system_options() {
+  return {config::describe("`<system>`", "", system_table),
+          config::describe("`<log>` in `<system>`", "", log_table)};
+}
+
+}  // namespace gcsink

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/option_table.h"
+#include "observe/log.h"
+
+namespace gcsink {
+
+struct SystemOptions {
+  std::optional<std::string> root_dir;
+  log::Level log_level = log::Level::info;
+  log::Format log_format = log::Format::text;
+  unsigned file_permission = 0644;
+  unsigned dir_permission = 0755;
+};
+
+// Reads the <system> section of a whole configuration, if it has one.
+[[nodiscard]] Result<SystemOptions> read_system_options(const config::Section& root);
+
+std::vector<config::ManualEntry> describe_system_options();
+
+}  // namespace gcsink
