@@ -10,8 +10,9 @@ namespace {
 class GzipDecoder final : public Transform {
  public:
   GzipDecoder() {
-    constexpr int gzip_wrapper = 16;
-    if (zng_inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
+    // HTTP calls the zlib wrapper "deflate".
+    constexpr int gzip_or_zlib = 32;
+    if (zng_inflateInit2(&stream_, MAX_WBITS + gzip_or_zlib) != Z_OK) throw std::bad_alloc();
   }
   ~GzipDecoder() override { zng_inflateEnd(&stream_); }
 
