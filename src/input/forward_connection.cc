@@ -142,7 +142,7 @@ void ForwardConnection::settle(const Receipt& receipt) {
   }
   if (gives_up || receipt.obstacle == malformed) {
     input_ended_ = true;
-    std::ignore = session_.take();
+    session_.discard();
   } else if (receipt.next < delivery_->size()) {
     stage_ = Stage::held;
     if (receipt.obstacle == none) submit();

@@ -189,6 +189,13 @@ std::unique_ptr<ForwardDelivery> ForwardSession::take() {
                                            std::exchange(messages_, {}));
 }
 
+void ForwardSession::discard() {
+  messages_.clear();
+  buffer_ = Bytes();
+  json_ = Bytes();
+  framed_ = 0;
+}
+
 void ForwardSession::acknowledge(const ForwardDelivery& delivery, std::size_t first,
                                  std::size_t end) {
   MsgpackWriter writer(replies_);

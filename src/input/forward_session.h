@@ -30,6 +30,8 @@ class ForwardSession {
 
   // All the whole messages so far.
   [[nodiscard]] std::unique_ptr<ForwardDelivery> take();
+  // Forgets all that has not been taken.
+  void discard();
   // Adds the acknowledgements of some stored messages to the replies.
   void acknowledge(const ForwardDelivery& delivery, std::size_t first, std::size_t end);
   // What is to be sent. The caller removes what it has.

@@ -1,0 +1,1 @@
+gcsink_tests(input gcsink_input OpenSSL::SSL)
