@@ -1,0 +1,77 @@
+# Prometheus rules for a scrape job named "gcsink".
+groups:
+  - name: gcsink
+    rules:
+      - alert: GcsinkDown
+        expr: up{job="gcsink"} == 0 or absent(up{job="gcsink"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "gcsink {{ $labels.instance }} does not answer"
+          description: Senders have to buffer. What it acknowledged is safe in its file buffer.
+
+      - alert: GcsinkBufferFull
+        expr: avg_over_time(gcsink_buffer_full[5m]) > 0.5
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} is holding its senders back"
+          description: Mend the uploads, free the disk, or raise total_limit_size.
+
+      - alert: GcsinkBufferFilling
+        expr: fluentd_output_status_buffer_available_space_ratio{job="gcsink"} < 25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} has used most of its buffer"
+          description: '{{ $value | printf "%.0f" }}% of total_limit_size is free.'
+
+      - alert: GcsinkUploadsFailing
+        expr: >-
+          fluentd_output_status_retry_wait{job="gcsink"} > 0
+          and increase(gcsink_events_stored_total[10m]) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} cannot upload"
+          description: The events stay buffered. The log and `gcsink check` give the cause.
+
+      # Keep the threshold above timekey plus timekey_wait. This one suits hourly slices.
+      - alert: GcsinkEventsStuck
+        expr: gcsink_oldest_unstored_event_age_seconds > 2 * 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} is behind"
+          description: "Its oldest event has waited {{ $value | humanizeDuration }}."
+
+      - alert: GcsinkChunksSetAside
+        expr: gcsink_chunks_set_aside > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} has set chunks aside"
+          description: The log gives their place and the cause. Mend it, then send SIGUSR1.
+
+      - alert: GcsinkEventsDropped
+        expr: increase(gcsink_events_dropped_total[15m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} has discarded events"
+          description: The log gives the reason, usually overflow_action drop_oldest_chunk.
+
+      # Most damage is found at start-up, before the first scrape, where increase() cannot see it.
+      - alert: GcsinkBufferDamaged
+        expr: gcsink_buffer_damaged_bytes_total > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} found damage in its buffer"
+          description: The log names the copy that was kept. Check the disk.
+
+      - alert: GcsinkInputRefused
+        expr: >-
+          rate(gcsink_source_refused_total[5m]) > 0
+          or rate(gcsink_source_invalid_events_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.plugin_id }} on {{ $labels.instance }} keeps refusing input"
+          description: The log names the sender and the cause.
