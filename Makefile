@@ -37,3 +37,4 @@ clean:
 	rm -rf build dist
 
 include gem.mk
+include packaging/package.mk
