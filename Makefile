@@ -38,3 +38,4 @@ clean:
 
 include gem.mk
 include packaging/package.mk
+include bench/bench.mk

@@ -1,0 +1,66 @@
+// Log lines wrapped as a container runtime would wrap them, and packed as Forward messages.
+#pragma once
+
+#include <cstddef>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "bench/sample_lines.h"
+#include "core/bytes.h"
+#include "core/clock.h"
+
+namespace gcsink::bench {
+
+// Each application is one pod, read in order and repeated. The pod changes about every 15 records.
+// The same logs always give the same records, whose field "seq" counts from 0.
+class RecordSource {
+ public:
+  // `logs` must outlive it.
+  explicit RecordSource(const std::vector<AppLog>& logs);
+
+  // Appends one MessagePack map.
+  void append_next(Bytes& out);
+
+ private:
+  struct Pod {
+    const AppLog* log;
+    Bytes description;
+    std::size_t next_line = 0;
+  };
+
+  std::mt19937_64 random_;
+  std::vector<Pod> pods_;
+  std::size_t current_ = 0;
+  std::size_t sequence_ = 0;
+};
+
+struct LoadShape {
+  std::size_t events = 0;
+  // PackedForward, acknowledged. With 1 it is Message mode as Docker sends it, and only the last
+  // message of each connection asks for an acknowledgement.
+  std::size_t events_per_message = 2000;
+  // Messages take turns at the tags, and at the connections.
+  std::size_t tags = 1;
+  std::size_t connections = 1;
+  // Unacknowledged messages on a connection.
+  std::size_t in_flight = 4;
+  // The events' times are spread over this period, which ends now.
+  Duration period = 10s;
+
+  auto operator<=>(const LoadShape&) const = default;
+};
+
+struct Message {
+  std::string bytes;
+  std::string reply;  // The acknowledgement to expect; empty for none.
+};
+
+struct Load {
+  LoadShape shape;
+  std::vector<Message> messages;
+};
+
+Load prepare_load(const std::vector<AppLog>& logs, const LoadShape& shape);
+
+}  // namespace gcsink::bench

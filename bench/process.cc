@@ -1,0 +1,104 @@
+#include "bench/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "core/file_system.h"
+#include "core/stream.h"
+#include "core/text.h"
+#include "core/units.h"
+
+namespace gcsink::bench {
+namespace {
+
+Duration to_duration(timeval time) { return time.tv_sec * 1s + time.tv_usec * 1us; }
+
+// Empty if the process has just ended.
+std::string process_file(pid_t id, std::string_view name) {
+  return read_file(fmt::format("/proc/{}/{}", id, name), 1 * mib).value_or("");
+}
+
+}  // namespace
+
+Duration read_clock(clockid_t clock) {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return time.tv_sec * 1s + time.tv_nsec / 1000 * 1us;
+}
+
+Process::~Process() {
+  if (id_ == 0) return;
+  signal(SIGKILL);
+  ::waitpid(id_, nullptr, 0);
+}
+
+// A fork would charge the program for copying, and then dropping, the page tables of the load.
+Result<void> Process::start(std::vector<std::string> words, const std::string& log) {
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND, 0644);
+  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t id = 0;
+  const int error = ::posix_spawnp(&id, arguments[0], &actions, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) return fail_errno("cannot run " + words[0]);
+  id_ = id;
+  peaks_.clear();
+  return {};
+}
+
+void Process::signal(int number) const {
+  if (id_ != 0) ::kill(id_, number);
+}
+
+Result<bool> Process::poll() {
+  if (id_ == 0) return false;
+  note_peaks(id_);
+  int status = 0;
+  rusage usage{};
+  if (::wait4(id_, &status, WNOHANG, &usage) == 0) return true;
+  id_ = 0;
+  final_cpu_time_ = to_duration(usage.ru_utime) + to_duration(usage.ru_stime);
+  if (WIFSIGNALED(status)) return fail(ErrorKind::io, "it died of signal {}", WTERMSIG(status));
+  if (status != 0) return fail(ErrorKind::io, "it exited with status {}", WEXITSTATUS(status));
+  return false;
+}
+
+Duration Process::cpu_time() const {
+  clockid_t clock{};
+  return id_ != 0 && ::clock_getcpuclockid(id_, &clock) == 0 ? read_clock(clock) : final_cpu_time_;
+}
+
+std::uint64_t Process::peak_bytes() const {
+  std::uint64_t total = 0;
+  for (const auto& [id, peak] : peaks_) total += peak;
+  return total;
+}
+
+// VmHWM starts again at exec, whereas ru_maxrss would include the memory of this program.
+void Process::note_peaks(pid_t id) {
+  const std::string status = process_file(id, "status");
+  constexpr std::string_view label = "VmHWM:";
+  if (const std::size_t at = status.find(label); at != std::string::npos) {
+    peaks_[id] = std::strtoull(&status[at + label.size()], nullptr, 10) * kib;
+  }
+  const auto threads = real_file_system().list(fmt::format("/proc/{}/task", id));
+  for (const std::string& thread : threads.value_or(std::vector<std::string>())) {
+    const std::string children = process_file(id, fmt::format("task/{}/children", thread));
+    for (const std::string_view child : split(children, ' ')) {
+      if (const auto number = to_number<pid_t>(child)) note_peaks(*number);
+    }
+  }
+}
+
+}  // namespace gcsink::bench

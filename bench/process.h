@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/clock.h"
+#include "core/result.h"
+
+namespace gcsink::bench {
+
+// A program under measurement. It is killed if it outlives this object.
+class Process {
+ public:
+  Process() = default;
+  Process(const Process&) = delete;
+  ~Process();
+
+  // Both of its output streams go to the file `log`.
+  [[nodiscard]] Result<void> start(std::vector<std::string> words, const std::string& log);
+  void signal(int number) const;
+
+  // Notes its memory, and says whether it still runs. Any end but success is an error.
+  [[nodiscard]] Result<bool> poll();
+
+  // While it runs, its own. Afterwards, with that of the children that it waited for.
+  [[nodiscard]] Duration cpu_time() const;
+  // The peaks of the program and of its children, added up, as of the last poll().
+  [[nodiscard]] std::uint64_t peak_bytes() const;
+
+ private:
+  void note_peaks(pid_t id);
+
+  pid_t id_ = 0;
+  Duration final_cpu_time_{};
+  std::map<pid_t, std::uint64_t> peaks_;
+};
+
+// Reads one of the kernel's clocks.
+Duration read_clock(clockid_t clock);
+
+}  // namespace gcsink::bench

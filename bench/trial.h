@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bench/load.h"
+#include "bench/process.h"
+#include "bench/sample.h"
+#include "support/gcs/fake_gcs.h"
+
+namespace gcsink::bench {
+
+enum class Shipper { daemon, reference, gem };
+
+// What varies in the configuration. Options are lines of it.
+struct Setup {
+  Shipper shipper = Shipper::daemon;
+  std::string output_options;
+  std::string buffer_options;
+  std::string path = "logs/${tag}/";
+};
+
+// One run: an empty buffer, an empty bucket in the test double, and a shipper between them.
+class Trial {
+ public:
+  // It empties `folder` and works there.
+  explicit Trial(std::string folder);
+
+  // Returns once the shipper accepts connections.
+  [[nodiscard]] Result<void> start(const Setup& setup);
+  [[nodiscard]] Result<void> send(const Load& load) const;
+  // Returns once the buffer is empty.
+  [[nodiscard]] Result<void> flush();
+  // Leaves what is buffered on disk.
+  [[nodiscard]] Result<void> stop();
+  // Runs `gcsink drain` to its end.
+  [[nodiscard]] Result<void> drain(const Setup& setup, Duration delay_per_request);
+
+  [[nodiscard]] const Process& process() const { return process_; }
+  [[nodiscard]] std::size_t objects() const;
+  // The cost of the last program, provided that the bucket holds each event `copies` times.
+  [[nodiscard]] Result<Sample> audit(Duration wall, std::size_t events, std::size_t copies) const;
+
+ private:
+  Result<void> launch(const Setup& setup, std::vector<std::string> command);
+  Result<void> await(std::string_view what, Duration pause, const std::function<bool()>& done);
+  Result<void> await_exit();
+
+  std::string folder_;
+  test::FakeGcs gcs_;
+  std::uint16_t port_ = 0;
+  Process process_;
+};
+
+}  // namespace gcsink::bench
