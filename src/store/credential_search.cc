@@ -1,9 +1,9 @@
 #include "store/credential_search.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <absl/strings/str_replace.h>
 #include <array>
 #include <nlohmann/json.hpp>
 
@@ -49,7 +49,8 @@ std::optional<CredentialSource> from_variable(const char* name) {
 }
 
 std::optional<CredentialSource> from_split_variables() {
-  const auto source = [](std::string origin, const nlohmann::json& fields) {
+  const auto source = [](std::string origin, nlohmann::json fields) {
+    if (const auto project = environment("GOOGLE_PROJECT_ID")) fields["project_id"] = *project;
     return CredentialSource{
         .origin = std::move(origin),
         .json = fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
@@ -61,8 +62,7 @@ std::optional<CredentialSource> from_split_variables() {
     return source("GOOGLE_CLIENT_EMAIL and GOOGLE_PRIVATE_KEY",
                   {{"type", "service_account"},
                    {"client_email", *email},
-                   {"private_key", absl::StrReplaceAll(*key, {{"\\n", "\n"}, {"\"", ""}})},
-                   {"project_id", environment("GOOGLE_PROJECT_ID").value_or("")}});
+                   {"private_key", absl::StrReplaceAll(*key, {{"\\n", "\n"}, {"\"", ""}})}});
   }
   const auto id = environment("GOOGLE_CLIENT_ID");
   const auto secret = environment("GOOGLE_CLIENT_SECRET");
@@ -72,8 +72,7 @@ std::optional<CredentialSource> from_split_variables() {
                 {{"type", "authorized_user"},
                  {"client_id", *id},
                  {"client_secret", *secret},
-                 {"refresh_token", *refresh_token},
-                 {"project_id", environment("GOOGLE_PROJECT_ID").value_or("")}});
+                 {"refresh_token", *refresh_token}});
 }
 
 }  // namespace
