@@ -1,0 +1,1 @@
+gcsink_tests(store gcsink_store gcsink_fake_gcs)

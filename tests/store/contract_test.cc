@@ -1,0 +1,159 @@
+// The promises of ObjectStore, which both stores keep, and then those of the local folder.
+#include <sys/wait.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "store_fixture.h"
+
+namespace gcsink::test {
+namespace {
+
+class EitherStore : public StoreTest, public testing::WithParamInterface<bool> {
+ protected:
+  std::shared_ptr<ObjectStore> open_either() {
+    if (GetParam()) return open();
+    return must(open_store({.bucket = "b"}, folder.path()));
+  }
+  void SetUp() override { must(store->create_bucket()); }
+
+  std::shared_ptr<ObjectStore> store = open_either();
+};
+
+INSTANTIATE_TEST_SUITE_P(, EitherStore, testing::Bool(),
+                         [](const auto& kind) { return kind.param ? "Gcs" : "Local"; });
+
+TEST_P(EitherStore, ReturnsBodiesOfEverySize) {
+  for (const std::size_t size : {std::size_t{0}, std::size_t{1}, 4 * mib, 4 * mib + 1, 8 * mib}) {
+    const std::string name = std::to_string(size);
+    must(store->put(upload_of(name, large_body().substr(0, size)), IfTaken::fail));
+    EXPECT_TRUE(read_back(*store, name) == large_body().substr(0, size)) << size;
+  }
+}
+
+TEST_P(EitherStore, ReplacesAnObjectAndItsMetadataOnlyWhenAsked) {
+  must(store->put(upload_of("a", "first"), IfTaken::fail));
+  Upload second = upload_of("a", "second");
+  second.metadata["chunk"] = "2";
+  EXPECT_THAT(store->put(second, IfTaken::fail), FailsWith(ErrorKind::name_taken, "b/a"));
+  EXPECT_EQ(read_back(*store, "a"), "first");
+  EXPECT_THAT(must(store->stat("a"))->metadata, ElementsAre(Pair("chunk", "1")));
+  must(store->put(second, IfTaken::replace));
+  EXPECT_EQ(read_back(*store, "a"), "second");
+  EXPECT_THAT(must(store->stat("a"))->metadata, ElementsAre(Pair("chunk", "2")));
+}
+
+TEST_P(EitherStore, OneOfManyWritersWinsAName) {
+  std::atomic<int> winners = 0;
+  std::vector<std::jthread> writers(8);
+  for (std::size_t id = 0; id < writers.size(); ++id) {
+    writers[id] = std::jthread([&, id] {
+      Upload upload = upload_of("a/b", std::to_string(id));
+      upload.metadata["chunk"] = std::to_string(id);
+      const auto result = store->put(upload, IfTaken::fail);
+      EXPECT_TRUE(result || failed_with(result, ErrorKind::name_taken));
+      winners += result.has_value();
+    });
+  }
+  writers.clear();
+  EXPECT_EQ(winners, 1);
+  EXPECT_EQ(must(store->stat("a/b"))->metadata.at("chunk"), read_back(*store, "a/b"));
+}
+
+TEST_P(EitherStore, AFailedBodyLeavesNothingBehind) {
+  for (const std::string& start : {std::string("little"), large_body()}) {
+    Upload upload = upload_of("a");
+    upload.body = [&](const Writer& write) -> Result<void> {
+      TRY(write(start));
+      return fail(ErrorKind::damaged, "bad frame");
+    };
+    EXPECT_THAT(store->put(upload, IfTaken::fail), FailsWith(ErrorKind::damaged, "bad frame"));
+  }
+  EXPECT_FALSE(must(store->stat("a")));
+  EXPECT_EQ(gcs.open_uploads(), 0U);
+  EXPECT_THAT(folder.files(), IsEmpty());
+}
+
+TEST_P(EitherStore, KeepsOddNamesAndListsThemInByteOrder) {
+  std::string wide = "p/";
+  while (wide.size() < 1000) wide += "日";
+  const std::vector<std::string> names{"/p",     "p,",    "p-/x/", "p//x", "p/a b+%2F?#&\"",
+                                       "p/x_10", "p/x_2", wide};
+  for (const std::string& name : names) must(store->put(upload_of(name, name), IfTaken::fail));
+  for (const std::string& name : names) EXPECT_EQ(read_back(*store, name), name);
+  EXPECT_EQ(listed(*store, ""), names);
+  EXPECT_THAT(listed(*store, "p/x"), ElementsAre("p/x_10", "p/x_2"));
+  EXPECT_THAT(listed(*store, wide.substr(0, 602)), ElementsAre(wide));
+}
+
+TEST_P(EitherStore, RefusesImpossibleNames) {
+  for (const char* name : {"", "..", "a\nb", "\xFF"}) {
+    EXPECT_THAT(store->put(upload_of(name), IfTaken::fail),
+                FailsWith(ErrorKind::invalid, "cannot name"));
+  }
+}
+
+class LocalFolder : public StoreTest {
+ protected:
+  std::shared_ptr<ObjectStore> store = must(open_store({.bucket = "b"}, folder.path()));
+};
+
+TEST_F(LocalFolder, NeedsItsBucketAndShowsOnlyObjectsThere) {
+  EXPECT_THAT(store->put(upload_of("x/a"), IfTaken::fail), FailsWith(ErrorKind::not_found, "/b"));
+  must(store->create_bucket());
+  must(store->put(upload_of("x/a"), IfTaken::fail));
+  EXPECT_THAT(folder.files("b"), ElementsAre("x/a"));
+}
+
+TEST_F(LocalFolder, RefusesNamesThatAFolderCannotHold) {
+  folder.write("b/x/a", "placed by hand");
+  for (const char* name : {"../out", "x/../../out", "%empty", "x", "x/a/b", "x/a/b/c"}) {
+    EXPECT_THAT(store->put(upload_of(name), IfTaken::fail),
+                FailsWith(ErrorKind::invalid, "local folder"))
+        << name;
+  }
+  EXPECT_THAT(folder.files(), ElementsAre("b/x/a"));
+  EXPECT_THAT(listed(*store, ""), ElementsAre("x/a"));
+}
+
+TEST(LocalFolderProcess, AKilledWriterLeavesNoObjectAndItsDraftIsCleared) {
+  const TemporaryFolder folder;
+  const auto store = must(open_store({.bucket = "b"}, folder.path()));
+  must(store->create_bucket());
+  const pid_t child = ::fork();
+  if (child == 0) {
+    Upload upload = upload_of("a");
+    upload.body = [](const Writer& write) {
+      return write("half").transform([] { ::raise(SIGKILL); });
+    };
+    std::_Exit(store->put(upload, IfTaken::fail).has_value());
+  }
+  ::waitpid(child, nullptr, 0);
+  EXPECT_THAT(folder.files("b"), IsEmpty());
+  EXPECT_EQ(folder.files(".gcsink/b/incoming").size(), 1U);
+  must(store->put(upload_of("a"), IfTaken::fail));
+  EXPECT_THAT(folder.files(".gcsink/b/incoming"), IsEmpty());
+}
+
+TEST(StoreOptionsTest, BadValuesAreRefusedWithTheirPlace) {
+  const std::string key = "bucket b\nencryption_key " + std::string(32, 'k');
+  for (const auto& [lines, complaint] : std::map<std::string, std::string>{
+           {"", "needs the option bucket"},
+           {"bucket logs-${tag}", "placeholders"},
+           {"bucket gs://logs", "without gs://"},
+           {"bucket b\nacl public", "expected one of"},
+           {"bucket b\nendpoint example.com", "expected a URL"},
+           {key + "k", "expected 32 bytes"},
+           {key + "\nkms_key_name k", "one key"},
+           {"bucket b\n<object_metadata>\nvalue " + std::string(9000, 'v') + "\n</object_metadata>",
+            "at most"}}) {
+    const auto options = read_store_options(section("match", lines));
+    ASSERT_THAT(options, FailsWith(ErrorKind::invalid, complaint));
+    EXPECT_THAT(options.error().message, testing::StartsWith("test.conf:"));
+    EXPECT_THAT(options.error().message, Not(HasSubstr("kkkk")));
+  }
+}
+
+}  // namespace
+}  // namespace gcsink::test
