@@ -118,12 +118,12 @@ TEST_F(Forward, TimeZeroMeansNow) {
 
 TEST_F(Forward, JsonSenderGetsJsonAcknowledgements) {
   ForwardClient client(start("forward"));
-  client.send("[\"t\",1,{\"a\":[1.5,null]}]\n[\"t\",[[2,{}]],{\"chunk\":\"i\\\"d\\n\"}]\n");
+  client.send("[\"t\",1,{\"a\":[0.1,null]}]\n[\"t\",[[2,{}]],{\"chunk\":\"i\\\"d\\n\"}]\n");
   client.half_close();
   ASSERT_TRUE(client.await_close());
   EXPECT_EQ(client.received(), R"({"ack":"i\"d\u000a"})");
   EXPECT_THAT(pipeline.stored(),
-              ElementsAre(event("t", "1", R"({"a":[1.5,null]})"), event("t", "2", "{}")));
+              ElementsAre(event("t", "1", R"({"a":[0.1,null]})"), event("t", "2", "{}")));
   EXPECT_EQ(metrics.source("in", "forward")->messages_refused, 0);
 }
 
