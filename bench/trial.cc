@@ -14,7 +14,7 @@ namespace gcsink::bench {
 namespace {
 
 constexpr const char* bucket = "bench";
-constexpr Duration patience = 10min;
+constexpr Duration patience = 3min;
 
 // The two intervals keep Fluentd from pausing between chunks.
 constexpr std::string_view configuration = R"(
@@ -23,7 +23,7 @@ constexpr std::string_view configuration = R"(
   bind 127.0.0.1
   port {port}
 </source>
-<match **>
+<match app.**>
   @type {type}
   bucket {bucket}
   path {path}
