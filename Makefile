@@ -5,7 +5,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 JOBS ?= $(shell nproc)
 RUN := TOOLCHAIN='$(TOOLCHAIN)' scripts/in-toolchain
 
-.PHONY: build toolchain configure test test-engine sanitize lint format clean
+.PHONY: build toolchain configure test test-engine sanitize lint docs format clean
 .NOTPARALLEL:
 
 build: configure
@@ -19,7 +19,7 @@ configure: toolchain
 
 test: test-engine
 
-test-engine: configure
+test-engine: configure gems
 	@$(RUN) cmake --build $(BUILD) -j $(JOBS)
 	@$(RUN) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(if $(ONLY),-R '$(ONLY)')
 
@@ -29,6 +29,9 @@ sanitize:
 
 lint: configure
 	@$(RUN) scripts/lint
+
+docs: build
+	$(BUILD)/gcsink options > docs/configuration.md
 
 format: toolchain
 	@$(RUN) scripts/lint --format

@@ -127,12 +127,7 @@ Result<std::size_t> Engine::stop_outputs(const std::vector<Running>& outputs, Pa
   return total;
 }
 
-// During a reload, a source may still name a label that has gone; it is about to be closed.
-Sink& Engine::entrance(std::string_view label) {
-  static ClosedSink closed;
-  const auto router = routers_.find(label);
-  return router != routers_.end() ? static_cast<Sink&>(*router->second) : closed;
-}
+Sink& Engine::entrance(std::string_view label) { return *routers_.at(std::string(label)); }
 
 Result<void> Engine::commit() {
   for (const auto& [plan, output] : running_) {

@@ -52,7 +52,7 @@ class Engine final : public Pipeline {
   Blueprint blueprint_;
   std::vector<Running> running_;
   std::shared_ptr<Output> unmatched_;
-  std::map<std::string, std::shared_ptr<Router>, std::less<>> routers_;
+  std::map<std::string, std::shared_ptr<Router>> routers_;
   log::Throttle skips_;
 };
 

@@ -17,16 +17,14 @@ class Daemon {
         intake_(engine_),
         sources_(intake_, metrics_) {}
 
-  // Outputs come first, so that no sender is heard before its events have a place to go.
   Result<void> apply(Blueprint blueprint) {
-    TRY(apply_to_engine(blueprint));
-    Result<void> listening = sources_.apply(blueprint.sources);
-    if (listening) {
+    Result<void> changed = change_to(blueprint);
+    if (changed) {
       running_ = std::move(blueprint);
     } else if (!running_.outputs.empty()) {
-      TRY(apply_to_engine(running_));
+      TRY(change_to(running_));
     }
-    return listening;
+    return changed;
   }
 
   void reload() {
@@ -52,14 +50,22 @@ class Daemon {
   }
 
  private:
-  Result<void> apply_to_engine(const Blueprint& blueprint) {
-    Result<void> applied;
-    intake_.run([&] { applied = engine_.apply(blueprint); });
-    return applied;
+  // No source listens unless its events have a place to go.
+  Result<void> change_to(const Blueprint& blueprint) {
+    std::erase_if(listening_, [&](const SourcePlan& source) {
+      return !blueprint.labels.contains(source.label);
+    });
+    Result<void> applied = sources_.apply(listening_);
+    if (applied) intake_.run([&] { applied = engine_.apply(blueprint); });
+    TRY(applied);
+    TRY(sources_.apply(blueprint.sources));
+    listening_ = blueprint.sources;
+    return {};
   }
 
   CommonArguments arguments_;
   Blueprint running_;
+  std::vector<SourcePlan> listening_;
   Metrics metrics_;
   Engine engine_;
   Intake intake_;

@@ -58,6 +58,7 @@ void place_by_pattern(const std::string& pattern, BufferSettings& settings) {
   const std::size_t star = name.find(".*") + 1;
   FluentdLayout layout{parent_folder(pattern), name.substr(0, star), name.substr(star + 1)};
   if (layout.suffix.empty()) layout.suffix = settings.path_suffix;
+  layout.workers_parent = layout.folder;
   settings.folder =
       fmt::format("{}/gcsink-{}{}.d", layout.folder, name.substr(0, star - 1), layout.suffix);
   settings.fluentd = std::move(layout);

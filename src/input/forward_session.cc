@@ -12,6 +12,8 @@ constexpr std::size_t longest_chunk_id = 4 * kib;
 constexpr FrameLimits ping_limits{4 * kib, "the limit before authentication", 8};
 // A record lies at most in an entry, in an array of entries, in a message.
 constexpr std::size_t envelope_depth = 3;
+// As in Fluentd, a stray value after a message is skipped. A run of them is another protocol.
+constexpr int most_strays_in_a_row = 4;
 
 std::unexpected<Error> not_forward(std::string_view start) {
   if (start.starts_with('\x16')) {
@@ -95,14 +97,18 @@ Result<void> ForwardSession::frame_messages() {
       continue;
     }
     const bool is_array = (lead & 0xF0) == 0x90 || lead == 0xDC || lead == 0xDD;
-    if (!is_array) return not_forward(rest);
+    if (!is_array && strays_allowed_ == 0) return not_forward(rest);
     const std::size_t size = TRY(framer_.scan(rest, handshake_ ? ping_limits : limits));
     if (size == 0) break;
     if (handshake_) {
       TRY(handshake_->answer(rest.substr(0, size), host_, replies_));
       handshake_.reset();
-    } else {
+    } else if (is_array) {
       TRY(add_message(rest.substr(0, size)));
+      strays_allowed_ = most_strays_in_a_row;
+    } else {
+      messages_.push_back({.content = ForwardMessage::Content::not_logs});
+      --strays_allowed_;
     }
     framed_ += size;
   }

@@ -12,6 +12,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+constexpr std::size_t resumable_size = 5 * mib;
+
 struct Naming {
   const char* name;
   const char* options;
@@ -27,8 +29,6 @@ constexpr std::array namings{
 std::vector<Fault> every_fault() {
   return {Fault::lost_reply(),
           Fault::reset(),
-          Fault::stall().after_commit(),
-          Fault::stall(),
           Fault::status(401),
           Fault::status(408),
           Fault::status(429),
@@ -42,7 +42,7 @@ class FaultTest : public ProgramTest, public testing::WithParamInterface<Naming>
   std::unique_ptr<Daemon> start_with(std::string_view more) {
     return start(
         archive(fmt::format("{}\nstore_as json\nclient_timeout 1\n{}", GetParam().options, more),
-                "@type file\npath buffer\nflush_mode immediate"));
+                "@type file\npath buffer\nflush_mode immediate\nflush_thread_count 8"));
   }
 
   // One chunk, which meets the fault at that step and must come through.
@@ -74,13 +74,29 @@ TEST_P(FaultTest, ResumableUploadsComeThroughOnce) {
   const auto daemon = start_with("client_retries 0");
   for (const Step step : {Step::resumable_start, Step::middle_chunk, Step::final_chunk}) {
     for (const Fault& fault : every_fault()) {
-      deliver_through(*daemon, step, fault, 9 * mib);
+      deliver_through(*daemon, step, fault, resumable_size);
       // The bucket starts empty each time, which keeps the test small.
       ASSERT_THAT(stored_numbers(), ElementsAre(sent - 1)) << daemon->log();
       gcs.remove_bucket("b");
       gcs.create_bucket("b");
     }
   }
+}
+
+// All at once, since each takes libcurl some seconds to notice.
+TEST_P(FaultTest, StallsAtEveryStepComeThroughOnce) {
+  const auto daemon = start_with("client_retries 0");
+  ForwardClient sender(daemon->port());
+  for (const Step step : {Step::multipart, Step::resumable_start, Step::middle_chunk, Step::final_chunk}) {
+    for (const Fault& fault : {Fault::stall(), Fault::stall().after_commit()}) {
+      gcs.inject(step, fault);
+      const std::size_t bytes = step == Step::multipart ? 100 : resumable_size;
+      ASSERT_TRUE(sender.deliver(ForwardMode::packed, "app", numbered(sent++, 1, bytes)));
+    }
+  }
+  ASSERT_TRUE(eventually([&] { return daemon->metric("gcsink_events_stored_total") == sent; }, 120s));
+  EXPECT_GE(daemon->metric("fluentd_output_status_retry_count"), sent);
+  EXPECT_EQ(stored_numbers(), numbers(sent));
 }
 
 TEST_P(FaultTest, FailedLookupAfterALostReplyIsRetried) {
