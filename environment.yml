@@ -27,7 +27,7 @@ dependencies:
   - xz>=5.6,<6
   - lzop>=1.04,<2
   # JSON, UTF-8, text
-  - simdjson>=3.10,<5
+  - simdjson>=4.6,<5
   - fmt>=11,<13
   - re2>=2024.07.02
   # Sockets, TLS, HTTP
