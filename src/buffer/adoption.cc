@@ -7,6 +7,7 @@
 #include "buffer/frame.h"
 #include "buffer/text_reader.h"
 #include "compress/codec.h"
+#include "compress/transform.h"
 #include "core/text.h"
 #include "observe/log.h"
 
@@ -30,8 +31,8 @@ class SealedChunkWriter {
     return {};
   }
 
-  Result<void> finish(bool keep_unfinished_line) {
-    if (keep_unfinished_line && !unframed_.empty()) TRY(write_text());
+  Result<void> finish() {
+    if (!unframed_.empty()) TRY(write_text());
     start_frame(frame_);
     // Sequence 0 puts them before our own chunks, in the order of their ids.
     encode_description({meta_.key, {{0, text_bytes_, meta_.records}}}, frame_);
@@ -90,43 +91,58 @@ Result<std::optional<Encoding>> encoding_of(File& file) {
   return std::nullopt;
 }
 
-// Says whether all of it could be read. Of compressed data that a crash cut short the whole lines
-// are kept; any other damage may have garbled what came before, so it fails with `damaged`.
-Result<bool> convert(const FluentdChunk& chunk, const BufferFolder& folder) {
-  const std::unique_ptr<File> original = TRY(folder.files().open_read_only(chunk.path));
-  FileReader raw(*original);
-  const std::optional<Encoding> encoding = TRY(encoding_of(*original));
-  const std::unique_ptr<Reader> decoded = encoding ? decompress(*encoding, raw) : nullptr;
-  bool whole = true;
-  const auto fill = [&](File& file) -> Result<void> {
-    SealedChunkWriter writer(file, chunk.id, read_meta_of(folder.files(), chunk));
-    auto copied = copy_stream(decoded ? *decoded : raw,
-                              [&](std::string_view piece) { return writer.add(piece); });
-    whole = copied.has_value();
-    if (!failed_with(copied, ErrorKind::damaged) || !raw.reached_end()) TRY(std::move(copied));
-    return writer.finish(whole);
-  };
-  TRY(folder.publish(chunk.id, fill));
-  return whole;
+struct SoundPart {
+  std::uint64_t file_bytes = 0;
+  bool is_all = true;
+};
+
+// Each of Fluentd's appends is a gzip member or a zstd frame. One that does not end properly may
+// decode to anything, so only those before it can be trusted.
+Result<SoundPart> sound_part_of(File& file, Encoding encoding) {
+  const auto decoder = encoding == Encoding::gzip ? gzip_decoder() : zstd_decoder();
+  FileReader reader(file);
+  std::string unused(64 * kib, '\0');
+  SoundPart sound;
+  std::string_view input;
+  for (std::uint64_t offset = 0;;) {
+    if (input.empty()) input = TRY(reader.next());
+    const Result<Transform::Step> step = decoder->step(input, unused);
+    sound.is_all = step && step->complete;
+    if (!step) return sound;
+    offset += step->consumed;
+    if (step->complete) sound.file_bytes = offset;
+    if (input.empty() && step->produced == 0) return sound;
+    input.remove_prefix(step->consumed);
+  }
 }
 
+// Says whether all of it could be read.
+Result<bool> convert(const FluentdChunk& chunk, const BufferFolder& folder) {
+  const std::unique_ptr<File> original = TRY(folder.files().open_read_only(chunk.path));
+  const std::optional<Encoding> encoding = TRY(encoding_of(*original));
+  SoundPart sound{TRY(original->size())};
+  if (encoding) sound = TRY(sound_part_of(*original, *encoding));
+  FileReader raw(*original, sound.file_bytes);
+  const std::unique_ptr<Reader> decoded = encoding ? decompress(*encoding, raw) : nullptr;
+  const auto fill = [&](File& file) -> Result<void> {
+    SealedChunkWriter writer(file, chunk.id, read_meta_of(folder.files(), chunk));
+    TRY(copy_stream(decoded ? *decoded : raw,
+                    [&](std::string_view piece) { return writer.add(piece); }));
+    return writer.finish();
+  };
+  TRY(folder.publish(chunk.id, fill));
+  return sound.is_all;
+}
+
+// A copy of ours from an earlier start is replaced: it has not been uploaded, and Fluentd may have
+// added to the original since.
 Result<void> adopt(const FluentdChunk& chunk, const BufferFolder& folder) {
-  const auto& [id, path, meta_path] = chunk;
-  FileSystem& files = folder.files();
-  // If ours is there, an earlier adoption was stopped before it could remove the original.
-  const bool done = files.open_read_only(folder.path_of(id, Shelf::main)) ||
-                    files.open_read_only(folder.path_of(id, Shelf::aside));
-  Result<bool> whole = done ? Result<bool>(true) : convert(chunk, folder);
-  if (failed_with(whole, ErrorKind::damaged) || !TRY(std::move(whole))) {
-    const std::string kept = TRY(folder.shelve(path, Shelf::damaged));
-    std::ignore = folder.shelve(meta_path, Shelf::damaged);
-    log::error("Fluentd's chunk {} is damaged and could not all be read; it is kept as {}", path,
-               kept);
-    return {};
-  }
-  TRY(files.remove(meta_path));
-  TRY(files.remove(path));
-  return files.sync_folder(parent_folder(path));
+  if (TRY(convert(chunk, folder))) return folder.files().remove(chunk.path);
+  const std::string kept = TRY(folder.shelve(chunk.path, Shelf::damaged));
+  std::ignore = folder.shelve(chunk.meta_path, Shelf::damaged);
+  log::error("Fluentd's chunk {} is damaged and could not all be read; it is kept as {}",
+             chunk.path, kept);
+  return {};
 }
 
 // <prefix><b or q><id><suffix>
@@ -141,31 +157,50 @@ std::vector<std::string> names_in(FileSystem& files, const std::string& folder) 
   return files.list(folder).value_or(std::vector<std::string>());
 }
 
+void adopt_from(const std::string& place, const FluentdLayout& layout, const BufferFolder& folder,
+                std::set<ChunkId>& left) {
+  FileSystem& files = folder.files();
+  const std::vector<std::string> names = names_in(files, place);
+  std::vector<ChunkId> adopted;
+  for (const std::string& name : names) {
+    const std::optional<ChunkId> id = fluentd_chunk_id(name, layout);
+    if (!id) continue;
+    // Fluentd renames the data and then its meta file, and may have died in between.
+    std::string meta = name + ".meta";
+    if (!std::ranges::binary_search(names, meta)) meta[layout.prefix.size()] = 'b';
+    const Result<void> result = adopt({*id, place + "/" + name, place + "/" + meta}, folder);
+    if (result) {
+      adopted.push_back(*id);
+    } else {
+      log::error("{}; the next start tries again to adopt {}", result.error().message, name);
+      left.insert(*id);
+    }
+  }
+  // Also for what a killed process removed. The keys must outlast the data, so they go after it.
+  if (const Result<void> synced = files.sync_folder(place); !synced) {
+    if (!adopted.empty()) log::error("{}; the next start tries again", synced.error().message);
+    return left.insert_range(adopted);
+  }
+  if (!adopted.empty())
+    log::info("adopted {} chunks that Fluentd left in {}", adopted.size(), place);
+  for (const std::string& name : names) {
+    const auto id = fluentd_chunk_id(name.substr(0, name.rfind(".meta")), layout);
+    if (id && !left.contains(*id) && name.ends_with(".meta")) {
+      std::ignore = files.remove(place + "/" + name);
+    }
+  }
+}
+
 }  // namespace
 
-std::size_t adopt_fluentd_chunks(const FluentdLayout& layout, const BufferFolder& folder) {
-  std::vector<std::string> places{layout.folder};
+std::set<ChunkId> adopt_fluentd_chunks(const FluentdLayout& layout, const BufferFolder& folder) {
+  std::set<ChunkId> left;
+  adopt_from(layout.folder, layout, folder, left);
   for (const std::string& name : names_in(folder.files(), layout.workers_parent)) {
     if (name.starts_with("worker") && to_number<unsigned>(name.substr(sizeof "worker" - 1))) {
-      places.push_back(layout.workers_parent + "/" + name + layout.workers_child);
+      adopt_from(layout.workers_parent + "/" + name + layout.workers_child, layout, folder, left);
     }
   }
-  std::size_t adopted = 0;
-  std::size_t left = 0;
-  for (const std::string& place : places) {
-    const std::vector<std::string> names = names_in(folder.files(), place);
-    for (const std::string& name : names) {
-      const std::optional<ChunkId> id = fluentd_chunk_id(name, layout);
-      if (!id) continue;
-      // Fluentd renames the data and then its meta file, and may have died in between.
-      std::string meta = name + ".meta";
-      if (!std::ranges::binary_search(names, meta)) meta[layout.prefix.size()] = 'b';
-      const Result<void> result = adopt({*id, place + "/" + name, place + "/" + meta}, folder);
-      ++(result ? adopted : left);
-      if (!result) log::error("{}; the next start tries again", result.error().message);
-    }
-  }
-  if (adopted > 0) log::info("adopted {} chunks that Fluentd left", adopted);
   return left;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <set>
 
 #include "buffer/folder.h"
 #include "buffer/options.h"
@@ -8,8 +8,9 @@
 namespace gcsink {
 
 // Rewrites the chunks that Fluentd left as sealed chunks of `folder`, under the same ids, and
-// removes the originals. It may be killed at any point and run again. Returns how many it had to
-// leave where they are, each with an error in the log.
-std::size_t adopt_fluentd_chunks(const FluentdLayout& layout, const BufferFolder& folder);
+// removes the originals. It may be killed at any point and run again. Returns those whose
+// originals may still be there, each with an error in the log. They must not be uploaded, since
+// the next start adopts them again.
+std::set<ChunkId> adopt_fluentd_chunks(const FluentdLayout& layout, const BufferFolder& folder);
 
 }  // namespace gcsink

@@ -31,8 +31,9 @@ Result<std::shared_ptr<Buffer>> Buffer::open(FileSystem& files, const BufferOpti
   auto buffer = std::make_shared<Buffer>(files, options, std::move(probe));
   TRY(buffer->open_folder());
   if (!buffer->folder_) return buffer;
-  if (options.fluentd)
+  if (options.fluentd) {
     buffer->left_behind_ = adopt_fluentd_chunks(*options.fluentd, *buffer->folder_);
+  }
   TRY(buffer->recover(BufferFolder::Shelf::main));
   TRY(buffer->recover(BufferFolder::Shelf::aside));
   TRY(buffer->folder_->sync());
@@ -56,11 +57,12 @@ Result<void> Buffer::open_folder() {
 
 Result<void> Buffer::recover(BufferFolder::Shelf shelf) {
   for (const ChunkId& id : TRY(folder_->list(shelf))) {
+    if (left_behind_.contains(id)) continue;
     const auto chunk = std::make_shared<Chunk>(id, *folder_, shelf, options_.gzip);
     const Result<Chunk::Faults> faults = chunk->examine(false);
     if (!faults) {
       log::error("{}; the next start tries again", faults.error().message);
-      ++left_behind_;
+      left_behind_.insert(id);
       continue;
     }
     report(*chunk, *faults);
@@ -156,9 +158,13 @@ Result<bool> Buffer::salvage(const ChunkPtr& chunk) {
   }
   probe_->events_dropped += before.records - chunk->committed().records;
   holdings_.update(chunk, State::queued);
-  if (chunk->committed().text_bytes > 0) return true;
-  discard(chunk);
-  return false;
+  if (chunk->committed().text_bytes == 0) {
+    discard(chunk);
+    return false;
+  }
+  // The next start must know the new length, to recognise the object by it.
+  if (const auto claim = chunk->claim()) TRY(chunk->record_claim(*claim));
+  return true;
 }
 
 void Buffer::remove(const ChunkPtr& chunk) {

@@ -10,6 +10,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <vector>
 
@@ -33,7 +34,7 @@ class Buffer {
   // Whether another message may come in, given the bytes that are not committed yet.
   [[nodiscard]] bool has_room(std::uint64_t provisional_bytes = 0) const;
   // Files that recovery could not take up count too.
-  [[nodiscard]] std::size_t chunk_count() const { return holdings_.count() + left_behind_; }
+  [[nodiscard]] std::size_t chunk_count() const { return holdings_.count() + left_behind_.size(); }
 
   // For the Stage.
   [[nodiscard]] ChunkPtr new_chunk(ChunkInfo info) const;
@@ -77,7 +78,7 @@ class Buffer {
   std::shared_mutex closing_;
   bool is_closed_ = false;
   std::uint64_t next_sequence_ = 1;
-  std::size_t left_behind_ = 0;
+  std::set<ChunkId> left_behind_;
 };
 
 }  // namespace gcsink

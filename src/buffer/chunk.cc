@@ -70,7 +70,8 @@ Result<void> Chunk::erase_rolled_back() {
 
 void Chunk::seal(std::uint64_t sequence) {
   seal_ = {sequence, committed_.text_bytes, committed_.records};
-  if (append_description(claim_)) commit();
+  // Not committed: a failed sync may still lose it, and the next claim must then take its place.
+  std::ignore = append_description(claim_);
   close_file();
 }
 
@@ -95,7 +96,10 @@ Result<std::unique_ptr<Reader>> Chunk::read() const {
 
 Result<Chunk::Faults> Chunk::examine(bool thorough) {
   auto faults = scan(thorough ? FrameReader::Text::read : FrameReader::Text::skip);
-  if (faults && !thorough && (!seal_ || is_damaged_)) faults = scan(FrameReader::Text::read);
+  const bool is_as_sealed = seal_ && seal_->text_bytes == committed_.text_bytes && !is_damaged_;
+  if (faults && !thorough && !is_as_sealed) faults = scan(FrameReader::Text::read);
+  // The next description then says what remains, and so no later start trusts the damaged frames.
+  if (faults && seal_) seal_ = {seal_->sequence, committed_.text_bytes, committed_.records};
   // A killed process leaves unsynced frames, and they are about to be relied on.
   auto settled = faults.and_then([&](const Faults& found) -> Result<Faults> {
     if (found.torn_tail) TRY(file_->truncate(committed_.file_bytes));

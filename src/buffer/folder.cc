@@ -66,6 +66,11 @@ bool BufferFolder::holds_chunks(FileSystem& files, const std::string& path) {
   return any_in(path) || any_in(path + aside_name);
 }
 
+void BufferFolder::remove_if_empty(FileSystem& files, const std::string& path) {
+  if (holds_chunks(files, path)) return;
+  for (const auto* name : {aside_name, lock_name, ""}) std::ignore = files.remove(path + name);
+}
+
 BufferFolder::BufferFolder(FileSystem& files, std::string path, const BufferOptions& options)
     : files_(files),
       path_(std::move(path)),
@@ -73,7 +78,8 @@ BufferFolder::BufferFolder(FileSystem& files, std::string path, const BufferOpti
       dir_permission_(options.dir_permission) {}
 
 BufferFolder::~BufferFolder() {
-  if (lock_) spend_reserve();
+  // The disk may fill up before the next start, which needs the reserve to upload what is here.
+  if (lock_ && !holds_chunks(files_, path_)) spend_reserve();
 }
 
 std::string BufferFolder::path_of(Shelf shelf) const {

@@ -24,6 +24,8 @@ class BufferFolder {
 
   // Whether there are chunks under `path`, without creating or locking it.
   static bool holds_chunks(FileSystem& files, const std::string& path);
+  // For a folder that no process will use again. It stays if it holds chunks or damaged files.
+  static void remove_if_empty(FileSystem& files, const std::string& path);
 
   BufferFolder(FileSystem& files, std::string path, const BufferOptions& options);
   BufferFolder(const BufferFolder&) = delete;

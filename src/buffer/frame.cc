@@ -57,17 +57,22 @@ void finish_frame(const ChunkId& chunk, const FrameHeader& header, Bytes& frame)
 }
 
 Result<std::optional<Frame>> FrameReader::next() {
-  for (bool in_damage = false; position_ < size_; in_damage = true) {
+  const std::uint64_t start = position_;
+  bool is_torn = false;
+  while (position_ < size_) {
+    const std::uint64_t skipped = position_ - start;
     Frame frame{};
     const Finding finding = TRY(examine(frame));
-    if (finding == Finding::frame) return frame;
-    // After a power cut, space that was allocated but never written reads as zeros.
-    if (!in_damage && (finding == Finding::cut_short || TRY(only_zeros_remain()))) {
-      size_ = position_;
-    } else {
-      TRY(skip_to_next_magic());
+    if (finding == Finding::frame) {
+      damaged_bytes_ += skipped;
+      return frame;
     }
+    // After a power cut, space that was allocated but never written reads as zeros.
+    if (skipped == 0) is_torn = finding == Finding::cut_short || TRY(only_zeros_remain());
+    TRY(skip_to_next_magic());
   }
+  if (is_torn) size_ = position_ = start;
+  damaged_bytes_ += position_ - start;
   return std::nullopt;
 }
 
@@ -102,13 +107,11 @@ Result<bool> FrameReader::only_zeros_remain() {
 
 Result<void> FrameReader::skip_to_next_magic() {
   constexpr std::size_t stride = read_ahead / 16;
-  const std::uint64_t start = position_++;
-  while (position_ < size_) {
+  for (++position_; position_ < size_;) {
     const std::size_t found = TRY(bytes_at(position_, stride)).find(frame_magic.front());
     position_ = std::min(size_, position_ + std::min(found, stride));
     if (found != std::string_view::npos) break;
   }
-  damaged_bytes_ += position_ - start;
   return {};
 }
 

@@ -1,5 +1,7 @@
 #include "buffer/text_reader.h"
 
+#include <algorithm>
+
 #include "compress/codec.h"
 #include "core/units.h"
 
@@ -14,17 +16,24 @@ class ChunkTextReader final : public Reader {
   Result<std::string_view> next() override {
     while (const std::optional<Frame> frame = TRY(frames_.next())) {
       if (frame->header.text_size == 0) continue;
-      seen_ += frame->header.text_size;
-      if (frame->header.kind == FrameKind::text) return frame->payload;
-      ViewReader compressed(frame->payload);
-      inflated_ = TRY(read_all(*decompress(Encoding::gzip, compressed), frame->header.text_size));
-      return inflated_.view();
+      const std::string_view text = text_of(*frame);
+      if (text.size() != frame->header.text_size) break;
+      seen_ += text.size();
+      return text;
     }
     if (seen_ == expected_) return std::string_view();
     return fail(ErrorKind::damaged, "the chunk has {} readable bytes of {}", seen_, expected_);
   }
 
  private:
+  std::string_view text_of(const Frame& frame) {
+    if (frame.header.kind == FrameKind::text) return frame.payload;
+    ViewReader compressed(frame.payload);
+    inflated_ =
+        read_all(*decompress(Encoding::gzip, compressed), frame.header.text_size).value_or(Bytes());
+    return inflated_.view();
+  }
+
   FrameReader frames_;
   std::uint64_t expected_;
   std::uint64_t seen_ = 0;
@@ -38,11 +47,10 @@ std::unique_ptr<Reader> read_chunk_text(FrameReader frames, std::uint64_t text_b
 }
 
 Result<std::string_view> FileReader::next() {
-  constexpr std::size_t piece_size = 256 * kib;
+  const std::size_t piece_size = std::min(256 * kib, limit_ - offset_);
   char* piece = piece_.spare(piece_size);
   const std::size_t count = TRY(file_.read(offset_, {piece, piece_size}));
   offset_ += count;
-  reached_end_ = count == 0;
   return std::string_view(piece, count);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 
 #include "buffer/frame.h"
@@ -12,18 +13,18 @@ namespace gcsink {
 // `text_bytes`, so an upload is never finished with less than it claims.
 std::unique_ptr<Reader> read_chunk_text(FrameReader frames, std::uint64_t text_bytes);
 
-// The bytes of a whole file, as they are.
+// The bytes of a file as they are, up to `limit`.
 class FileReader final : public Reader {
  public:
-  explicit FileReader(File& file) : file_(file) {}
+  explicit FileReader(File& file, std::uint64_t limit = std::numeric_limits<std::uint64_t>::max())
+      : file_(file), limit_(limit) {}
 
   Result<std::string_view> next() override;
-  [[nodiscard]] bool reached_end() const { return reached_end_; }
 
  private:
   File& file_;
+  std::uint64_t limit_;
   std::uint64_t offset_ = 0;
-  bool reached_end_ = false;
   Bytes piece_;
 };
 

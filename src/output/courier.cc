@@ -97,7 +97,9 @@ void Courier::handle_failure(UploadJob job, Error error, bool tried_secondary) {
   const ChunkPtr chunk = job.chunk;
   ++parts_.probe->upload_failures;
   job.last_failure = clock_.now();
-  if (job.failures++ == 0) job.first_failure = job.last_failure;
+  if (job.failures == 0) job.first_failure = job.last_failure;
+  // The quick tries of a stop must not use up the retries and set the chunk aside.
+  if (job.failures == 0 || !queue_.is_hurried()) ++job.failures;
   const Duration failing_for = job.last_failure - job.first_failure;
   const double spent = retry.spent(job.failures, failing_for);
   const bool may_divert = parts_.secondary && !tried_secondary && error.kind != ErrorKind::damaged;
@@ -128,10 +130,13 @@ void Courier::handle_failure(UploadJob job, Error error, bool tried_secondary) {
         parts_.secondary && spent < retry.secondary_threshold ? retry.secondary_threshold : 1;
     wait = std::min(wait, from_seconds(to_seconds(retry.timeout) * share) - failing_for + 1ms);
   }
+  // Once it is queued again, the chunk belongs to another thread.
+  const std::uint64_t records = chunk->committed().records;
+  const std::int64_t next_try = job.failures + 1;
+  wait = queue_.retry(std::move(job), wait, error.kind != ErrorKind::permission_denied);
   failures_.warn("{}: {}; {} events stay buffered, and try {} is in {:.1f} s", parts_.output_id,
-                 error.message, chunk->committed().records, job.failures + 1, to_seconds(wait));
+                 error.message, records, next_try, to_seconds(wait));
   parts_.probe->retry_wait_seconds = std::chrono::ceil<std::chrono::seconds>(wait).count();
-  queue_.retry(std::move(job), wait, error.kind != ErrorKind::permission_denied);
 }
 
 void Courier::set_aside(const ChunkPtr& chunk, const Error& cause) {

@@ -54,7 +54,7 @@ void UploadQueue::finish(bool delivered) {
   changed_.notify_all();
 }
 
-void UploadQueue::retry(UploadJob job, Duration wait, bool service_failed) {
+Duration UploadQueue::retry(UploadJob job, Duration wait, bool service_failed) {
   const std::lock_guard lock(mutex_);
   --running_;
   if (!failing_since_) failing_since_ = std::chrono::steady_clock::now();
@@ -65,6 +65,7 @@ void UploadQueue::retry(UploadJob job, Duration wait, bool service_failed) {
   has_long_waits_ |= wait > 2 * base_wait_;
   if (!is_closed_) retrying_.emplace(job.last_failure + wait, std::move(job));
   changed_.notify_all();
+  return wait;
 }
 
 ChunkPtr UploadQueue::remove_oldest() {

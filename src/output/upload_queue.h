@@ -32,8 +32,9 @@ class UploadQueue {
   // Blocks until take() may have one. False once the queue is closed.
   bool wait_for_work();
   void finish(bool delivered);
-  // After failures of the service in a row, other jobs pause too, for a second at most.
-  void retry(UploadJob job, Duration wait, bool service_failed);
+  // After failures of the service in a row, other jobs pause too, for a second at most. Returns
+  // the wait, which hurry() shortens.
+  Duration retry(UploadJob job, Duration wait, bool service_failed);
 
   // Of those that are not being uploaded.
   ChunkPtr remove_oldest();
@@ -47,6 +48,7 @@ class UploadQueue {
 
   // From now on no job waits more than a moment.
   void hurry();
+  [[nodiscard]] bool is_hurried() const { return is_hurried_; }
   void note_progress() { last_progress_ = std::chrono::steady_clock::now(); }
   // Says whether it became idle before patience ran out.
   bool wait_until_idle(Patience patience);
@@ -70,7 +72,7 @@ class UploadQueue {
   int failures_in_a_row_ = 0;
   TimePoint paused_until_;
   bool has_long_waits_ = false;
-  bool is_hurried_ = false;
+  std::atomic<bool> is_hurried_ = false;
   bool is_closed_ = false;
   std::atomic<Instant> last_progress_;
   std::optional<Instant> failing_since_;

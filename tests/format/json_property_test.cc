@@ -1,28 +1,14 @@
-#include <gtest/gtest.h>
-#include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "format/json_string.h"
 #include "format/json_writer.h"
+#include "support/properties.h"
 
 namespace gcsink::test {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-// Fixed, so that a failure can be repeated.
-void check_property(const auto& property) {
-  const rc::detail::TestParams parameters{.seed = 20240101, .maxSuccess = 300};
-  rc::detail::TestListenerAdapter silent;
-  const auto result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, silent);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << report.str();
-}
 
 std::string any_text(bool valid) {
   static const std::vector<std::string> pieces{

@@ -1,0 +1,1 @@
+gcsink_tests(buffer gcsink_buffer nlohmann_json::nlohmann_json)

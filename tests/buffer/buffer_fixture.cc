@@ -1,0 +1,70 @@
+#include "buffer/buffer_fixture.h"
+
+#include <filesystem>
+
+#include "support/project_paths.h"
+
+namespace gcsink::test {
+
+Result<void> BufferRig::try_open() {
+  abandon();
+  clock.advance(1s);
+  probe = std::make_shared<OutputProbe>();
+  buffer = TRY(Buffer::open(disk, options, probe));
+  stage.emplace(
+      buffer, clock, [](const ChunkInfo& chunk) { return chunk.id.created() + 1min; },
+      [this](const ChunkPtr& chunk) { sealed.push_back(chunk); });
+  return {};
+}
+
+void BufferRig::abandon() {
+  sealed.clear();
+  stage.reset();
+  buffer.reset();
+}
+
+void BufferRig::load(const std::string& data_folder, const std::string& to) {
+  const std::string from = source_path("tests/data/" + data_folder);
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(from)) {
+    if (entry.is_directory()) continue;
+    disk.put(to + entry.path().string().substr(from.size()), must(read_file(entry.path(), mib)));
+  }
+}
+
+void BufferRig::fail_next(Step step) {
+  disk.fate = [step, is_due = true](Step next, const std::string&) mutable {
+    return next == step && std::exchange(is_due, false) ? Fate::fail : Fate::proceed;
+  };
+}
+
+Result<void> BufferRig::try_send(const Texts& records, const std::string& tag) {
+  stage->select({.tag = tag});
+  Result<void> result;
+  for (const std::string& record : records) {
+    if (result) result = stage->append(record);
+  }
+  if (result) result = stage->sync();
+  result ? stage->commit() : stage->rollback();
+  return result;
+}
+
+std::string BufferRig::text_of(const ChunkPtr& chunk) const {
+  while (true) {
+    auto text = buffer->read(chunk).and_then([](auto reader) { return read_all(*reader, gib); });
+    if (!failed_with(text, ErrorKind::damaged)) return std::string(must(std::move(text)).view());
+    if (!must(buffer->salvage(chunk))) return "";
+  }
+}
+
+Texts BufferRig::sealed_texts() const {
+  Texts texts;
+  for (const ChunkPtr& chunk : sealed) texts.push_back(text_of(chunk));
+  return texts;
+}
+
+Texts BufferRig::all_texts() {
+  seal_all();
+  return sealed_texts();
+}
+
+}  // namespace gcsink::test

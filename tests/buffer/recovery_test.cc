@@ -1,0 +1,207 @@
+#include "buffer/buffer_fixture.h"
+
+namespace gcsink::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+
+const Texts three_lines{"first\n", std::string(300, 's') + "\n", "third\n"};
+
+// A chunk's file with a frame for each of three lines.
+struct Specimen {
+  Specimen(bool gzip, bool is_sealed) {
+    BufferRig rig;
+    rig.options.gzip = gzip;
+    rig.open();
+    for (const std::string& line : three_lines) rig.send({line});
+    if (is_sealed) rig.seal_all();
+    path = rig.chunk_files().at(0);
+    bytes = rig.disk.content(path);
+    const std::shared_ptr<File> file = must(rig.disk.open(path));
+    FrameReader frames(file, *ChunkId::from_hex(path.substr(path.find('-') + 1, 32)), bytes.size());
+    while (const auto frame = must(frames.next())) {
+      starts.push_back(starts.back() + frame_header_size + frame->payload.size());
+    }
+  }
+
+  // The lines whose frames have no byte from `from` up to `to`.
+  [[nodiscard]] std::string text_outside(std::size_t from, std::size_t to) const {
+    std::string text;
+    for (std::size_t i = 0; i < three_lines.size(); ++i) {
+      if (to <= starts[i + 1] || from >= starts[i + 2]) text += three_lines[i];
+    }
+    return text;
+  }
+
+  std::string path;
+  std::string bytes;
+  std::vector<std::size_t> starts{0};  // Of the description, of each line, and of what follows.
+};
+
+TEST(Recovery, ATailTornAtAnyByteIsDroppedQuietlyAndTheChunkGoesOn) {
+  const Specimen whole(false, false);
+  for (std::size_t size = 0; size < whole.bytes.size(); ++size) {
+    BufferRig rig;
+    rig.disk.put(whole.path, whole.bytes.substr(0, size));
+    rig.open();
+    EXPECT_EQ(rig.probe->torn_tails, std::ranges::contains(whole.starts, size) ? 0 : 1);
+    rig.send({"more\n"});
+    rig.open();
+    ASSERT_THAT(rig.all_texts(), ElementsAre(whole.text_outside(size, mib) + "more\n")) << size;
+    ASSERT_THAT(rig.disk.paths("/buffer/damaged"), IsEmpty()) << size;
+  }
+}
+
+TEST(Recovery, ZerosAfterTheLastFrameAreATornTail) {
+  const Specimen whole(false, false);
+  BufferRig rig;
+  rig.disk.put(whole.path, whole.bytes + std::string(40'000, '\0'));
+  rig.open();
+  EXPECT_EQ(rig.probe->torn_tails, 1);
+  EXPECT_EQ(rig.disk.content(whole.path), whole.bytes);
+}
+
+void expect_salvage(const Specimen& whole, const std::string& damaged, const std::string& text) {
+  BufferRig rig;
+  rig.disk.put(whole.path, damaged);
+  rig.open();
+  ASSERT_THAT(rig.all_texts(), ElementsAre(text));
+  must(rig.buffer->record_claim(rig.sealed[0], {"primary", "name"}));
+
+  // An object is recognised by this length, before any text is read.
+  rig.open();
+  EXPECT_EQ(rig.sealed.at(0)->committed().text_bytes, text.size());
+  ASSERT_THAT(rig.sealed_texts(), ElementsAre(text));
+  EXPECT_EQ(rig.sealed[0]->claim(), (NameClaim{"primary", "name"}));
+  EXPECT_GT(rig.probe->damaged_bytes, 0);
+  EXPECT_THAT(rig.log.text(), HasSubstr(whole.path + " is damaged"));
+  rig.buffer->remove(rig.sealed[0]);
+  EXPECT_THAT(rig.chunk_files(), IsEmpty());
+  EXPECT_THAT(rig.disk.content(rig.disk.paths("/buffer/damaged/").at(0)), StartsWith(damaged));
+}
+
+TEST(Recovery, AFlippedBitAnywhereCostsOneFrameAndTheFileIsKept) {
+  for (const auto& [gzip, is_sealed] : {std::pair(false, false), {false, true}, {true, true}}) {
+    const Specimen whole(gzip, is_sealed);
+    for (std::size_t offset = 0; offset < whole.bytes.size() && !testing::Test::HasFailure();
+         ++offset) {
+      SCOPED_TRACE(fmt::format("gzip {}, sealed {}, byte {}", gzip, is_sealed, offset));
+      std::string damaged = whole.bytes;
+      damaged[offset] = static_cast<char>(damaged[offset] ^ 1 << offset % 8);
+      expect_salvage(whole, damaged, whole.text_outside(offset, offset + 1));
+    }
+  }
+}
+
+TEST(Recovery, BytesMissingFromAFrameDoNotCostTheFramesAfterIt) {
+  for (const bool is_sealed : {false, true}) {
+    const Specimen whole(false, is_sealed);
+    for (const std::size_t count : {1, 40, 250}) {
+      SCOPED_TRACE(fmt::format("sealed {}, {} bytes", is_sealed, count));
+      expect_salvage(whole, std::string(whole.bytes).erase(whole.starts[2] + 30, count),
+                     "first\nthird\n");
+    }
+  }
+}
+
+TEST(Recovery, AFileWithNothingReadableIsKeptAndNotUploaded) {
+  const Specimen one(false, true);
+  const Specimen other(false, true);
+  BufferRig rig;
+  rig.disk.put(one.path, other.bytes);
+  rig.disk.put("/buffer/notes.txt", "not ours");
+  rig.open();
+  EXPECT_THAT(rig.all_texts(), IsEmpty());
+  EXPECT_EQ(rig.disk.content(rig.disk.paths("/buffer/damaged/").at(0)), other.bytes);
+  EXPECT_EQ(rig.disk.content("/buffer/notes.txt"), "not ours");
+}
+
+TEST(Recovery, AChunkThatShrinksWhileItWaitsIsCountedAndKept) {
+  BufferRig rig;
+  rig.open();
+  rig.send({"1", "2"});
+  const std::string path = rig.chunk_files().at(0);
+  const std::string first_batch = rig.disk.content(path);
+  rig.send({"3", "4", "5"});
+  rig.seal_all();
+  rig.disk.put(path, first_batch);
+  EXPECT_THAT(rig.sealed_texts(), ElementsAre("12"));
+  EXPECT_EQ(rig.probe->events_dropped, 3);
+  EXPECT_EQ(rig.probe->events_buffered, 2);
+}
+
+TEST(Recovery, AFileThatCannotBeSettledWaitsForTheNextStart) {
+  BufferRig rig;
+  rig.open();
+  rig.send({"1"});
+  rig.fail_next(Step::sync);
+  rig.open();
+  EXPECT_THAT(rig.all_texts(), IsEmpty());
+  EXPECT_EQ(rig.buffer->chunk_count(), 1);
+  rig.open();
+  EXPECT_THAT(rig.all_texts(), ElementsAre("1"));
+}
+
+// tests/data/buffer-v1 was written by the first release. Never write it again.
+TEST(FormatVersion, AVersion1BufferOpens) {
+  BufferRig rig;
+  rig.load("buffer-v1", "/buffer");
+  rig.open();
+  EXPECT_THAT(rig.sealed_texts(), ElementsAre("sealed 1\nsealed 2\n", "claimed\n", "gzipped\n"));
+  EXPECT_EQ(rig.sealed[0]->info().key, (ChunkKey{FakeClock::start, "web", {{"$.user", "ann"}}}));
+  EXPECT_EQ(rig.sealed[0]->claim(), std::nullopt);
+  EXPECT_EQ(rig.sealed[1]->claim(), (NameClaim{"primary:gz", "logs/20260101_0.gz"}));
+  EXPECT_EQ(rig.text_of(rig.buffer->take_back_aside().at(0)), "set aside\n");
+  rig.send({"again\n"}, "app");
+  EXPECT_EQ(rig.all_texts().at(3), "hello\nagain\n");
+  EXPECT_EQ(rig.probe->events_recovered, 6);
+  EXPECT_EQ(rig.probe->damaged_bytes + rig.probe->torn_tails, 0);
+}
+
+TEST(FormatVersion, ANewerOneIsRefusedAndNothingIsChanged) {
+  for (const std::string shelf : {"/buffer", "/buffer/aside"}) {
+    for (const auto medium : {BufferOptions::Medium::file, BufferOptions::Medium::memory}) {
+      BufferRig rig;
+      rig.options.medium = medium;
+      rig.load("buffer-v1", "/buffer");
+      rig.disk.put(shelf + "/gcsink-0123.v2", "from the future");
+      rig.disk.fate = [](Step, const std::string& path) -> Fate { throw std::runtime_error(path); };
+      EXPECT_THAT(rig.try_open(), FailsWith(ErrorKind::invalid, "0123.v2 has buffer format 2"));
+    }
+  }
+}
+
+TEST(Golden, DISABLED_Write) {  // TEMPORARY
+  BufferRig rig;
+  rig.open();
+  for (auto line : {"sealed 1\n", "sealed 2\n"}) {
+    rig.stage->select({FakeClock::start, "web", {{"$.user", "ann"}}});
+    must(rig.stage->append(line));
+    must(rig.stage->sync());
+    rig.stage->commit();
+  }
+  rig.send({"claimed\n"}, "db");
+  rig.send({"set aside\n"}, "bad");
+  rig.seal_all();
+  must(rig.buffer->record_claim(rig.sealed[1], {"primary:gz", "logs/20260101_0.gz"}));
+  must(rig.buffer->set_aside(rig.sealed[2]));
+  rig.options.gzip = true;
+  rig.open();
+  rig.send({"gzipped\n"}, "zip");
+  rig.seal_all();
+  rig.options.gzip = false;
+  rig.open();
+  rig.send({"hello\n"}, "app");
+  for (auto& path : rig.disk.paths()) {
+    if (!path.ends_with(".v1")) continue;
+    FILE* f = fopen(("tests/data/buffer-v1" + path.substr(7)).c_str(), "w");
+    fwrite(rig.disk.content(path).data(), 1, rig.disk.content(path).size(), f);
+    fclose(f);
+  }
+}  // TEMPORARY END
+
+}  // namespace
+}  // namespace gcsink::test

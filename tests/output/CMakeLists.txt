@@ -1,0 +1,1 @@
+gcsink_tests(output gcsink_output)

@@ -1,0 +1,1 @@
+gcsink_tests(simulation gcsink_output)

@@ -1,0 +1,1 @@
+gcsink_tests(upload gcsink_upload)
