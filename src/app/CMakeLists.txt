@@ -1,5 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
-gcsink_library(app USES input route output)
+gcsink_library(app USES bridge input route output)
 
 add_executable(gcsink main.cc)
 target_link_libraries(gcsink PRIVATE gcsink_app CLI11::CLI11)

@@ -128,6 +128,7 @@ class BlueprintReader {
                                   state_folders_.next(section, route), system.file_permission,
                                   system.dir_permission};
       plan.gcs = TRY(read_gcs_options(section, context));
+      if (!context.state_folder.empty()) plan.ship_folder = context.state_folder + ".ship";
       plan.fingerprint += plan.gcs->buffer.folder;
       const std::string folder =
           std::filesystem::absolute(plan.gcs->buffer.folder + "/").lexically_normal();

@@ -22,6 +22,7 @@ struct OutputPlan {
   bool is_optional = false;  // <store ignore_error>
   std::optional<GcsOptions> gcs;
   std::shared_ptr<Formatter> stdout_formatter;
+  std::string ship_folder;  // Holds what `gcsink ship` saves. Empty for nowhere.
 };
 
 // Where a <match> or <store> sends events.

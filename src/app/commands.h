@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/result.h"
 
@@ -19,6 +20,33 @@ struct CommonArguments {
 
 // Succeeds only if the buffers end up empty. It gives up after `patience_seconds` of failures.
 [[nodiscard]] Result<void> drain_command(const CommonArguments& arguments, double patience_seconds);
+
+// Reports on every gcs output, and fails if one could not store. It changes nothing.
+[[nodiscard]] Result<void> check_command(const CommonArguments& arguments);
+
+struct ShipArguments {
+  std::vector<std::string> files;  // None, or "-", for standard input.
+  std::string tag;
+  std::string label;
+  std::string format;  // "json" or "text"; empty to go by each file's first line.
+  std::optional<std::string> time_key;
+  std::optional<std::string> time_format;
+  std::optional<std::string> time_zone;
+};
+
+// Succeeds only if every line is stored. Its patience is that of drain_command().
+[[nodiscard]] Result<void> ship_command(const CommonArguments& arguments, const ShipArguments& ship,
+                                        double patience_seconds);
+
+struct CatArguments {
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> tag;
+  std::optional<std::string> output_id;
+};
+
+// Prints the text of an output's objects.
+[[nodiscard]] Result<void> cat_command(const CommonArguments& arguments, const CatArguments& cat);
 
 // Prints docs/configuration.md.
 [[nodiscard]] Result<void> options_command();

@@ -1,5 +1,6 @@
 #include "app/commands.h"
 #include "app/engine.h"
+#include "app/saved_shipments.h"
 
 namespace gcsink {
 
@@ -8,12 +9,15 @@ Result<void> drain_command(const CommonArguments& arguments, double patience_sec
   for (OutputPlan& plan : blueprint.outputs) {
     if (plan.gcs) plan.gcs->flush.at_shutdown = true;
   }
+  // These come first, since a running daemon may hold the other buffers.
+  std::size_t remaining = upload_saved_shipments(blueprint, real_surroundings(arguments),
+                                                 from_seconds(patience_seconds));
   Metrics metrics;
   Engine engine(real_surroundings(arguments), metrics);
   TRY(engine.apply(blueprint));
   engine.flush();
   // A stalled request ends by itself, after client_timeout, and then counts as a failure.
-  const std::size_t remaining = TRY(engine.stop({24h, from_seconds(patience_seconds)}));
+  remaining += TRY(engine.stop({24h, from_seconds(patience_seconds)}));
   if (remaining > 0) {
     return fail(ErrorKind::unavailable, "{} chunks could not be uploaded, and stay buffered",
                 remaining);

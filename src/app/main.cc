@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "app/commands.h"
+#include "bridge/engine.h"
 #include "core/host.h"
 #include "observe/log.h"
 
@@ -16,9 +17,28 @@ constexpr auto usage_examples = R"(Examples:
   gcsink -c fluent.conf                  Receive and archive logs
   gcsink -c fluent.conf --local out      The same into out/<bucket>/, with no account
   gcsink -c fluent.conf --dry-run        Only check the file
+  gcsink check -c fluent.conf            Try the credentials, bucket and permissions
+  gcsink ship -c fluent.conf --tag app app.log
+                                         Archive a file
+  gcsink cat -c fluent.conf              Print what was archived
   gcsink drain -c fluent.conf            Upload what a stopped daemon left
 
 Signals: TERM and INT stop, USR1 flushes everything, HUP and USR2 reload.)";
+
+constexpr auto check_examples = R"(Examples:
+  gcsink check -c fluent.conf
+  gcsink check -c fluent.conf && systemctl restart gcsink)";
+
+constexpr auto ship_examples = R"(Examples:
+  gcsink ship -c fluent.conf --tag app.access access.log access.log.1.gz
+  gcsink ship -c fluent.conf --tag audit --time-key timestamp audit.jsonl
+  journalctl -o json | gcsink ship -c fluent.conf --tag journal --time-key __REALTIME_TIMESTAMP)";
+
+constexpr auto cat_examples = R"(Examples:
+  gcsink cat -c fluent.conf --from 2024-01-31 --to 2024-02-01
+  gcsink cat -c fluent.conf --from "2024-01-31 12:00" --tag app.access | grep 500
+
+A range selects whole slices. A time without an offset is in the zone of the slices.)";
 
 // The command line, and the command that it chooses.
 class CommandLine {
@@ -49,13 +69,68 @@ class CommandLine {
     chosen_ = configured([this] { return run_command(common_, dry_run_); });
     add("run", "Receive and archive logs (the default)", chosen_);
 
-    add("drain", "Upload all that the buffers hold; exit 0 only if they end up empty",
-        configured([this] { return drain_command(common_, patience_seconds_); }))
-        ->add_option("--patience", patience_seconds_, "Give up after so many seconds of failures")
-        ->check(CLI::Range(0, 1'000'000))
-        ->capture_default_str();
+    add("check", "Say whether each output could store; it writes nothing",
+        configured([this] { return check_command(common_); }))
+        ->footer(check_examples);
+    declare_ship();
+    declare_cat();
+    add_patience(*add("drain", "Upload all that the buffers hold; exit 0 only if they end up empty",
+                      configured([this] { return drain_command(common_, patience_seconds_); })));
 
     add("options", "Print the reference of all configuration options", options_command);
+
+    const auto engine_command = []() -> Result<void> { bridge::serve_fluentd(); };
+    add("engine", "Serve the Fluentd gem", engine_command)->group("");  // Hidden.
+  }
+
+  void declare_ship() {
+    CLI::App& ship =
+        *add("ship", "Archive lines from files; exit 0 only when all are stored",
+             configured([this] { return ship_command(common_, ship_, patience_seconds_); }));
+    ship.add_option("FILES", ship_.files,
+                    "JSON lines or plain text, compressed or not; by default standard input")
+        ->option_text("...");
+    ship.add_option("--tag", ship_.tag, "The tag of the events, which chooses the <match>")
+        ->required()
+        ->option_text("TAG");
+    ship.add_option("--label", ship_.label, "Look for the <match> in this <label>")
+        ->option_text("@LABEL");
+    ship.add_option("--format", ship_.format, "By default, each file's first line decides")
+        ->check(CLI::IsMember({"json", "text"}))
+        ->option_text("json|text");
+    auto* key = ship.add_option("--time-key", ship_.time_key,
+                                "The field with each event's time; by default it is the present")
+                    ->option_text("KEY");
+    ship.add_option("--time-format", ship_.time_format,
+                    "In strptime's codes, if it is neither Unix time nor like RFC 3339")
+        ->needs(key)
+        ->option_text("FORMAT");
+    ship.add_option("--time-zone", ship_.time_zone,
+                    "For times that name none, such as UTC or Asia/Tokyo")
+        ->needs(key)
+        ->option_text("ZONE");
+    add_patience(ship);
+    ship.footer(ship_examples);
+  }
+
+  void declare_cat() {
+    CLI::App& cat = *add("cat", "Print what was archived",
+                         configured([this] { return cat_command(common_, cat_); }));
+    cat.add_option("--from", cat_.from, "Start with the slice that holds this time")
+        ->option_text("TIME");
+    cat.add_option("--to", cat_.to, "End before this time; with --from, by default the present")
+        ->option_text("TIME");
+    cat.add_option("--tag", cat_.tag, "Only this tag, if names hold ${tag}")->option_text("TAG");
+    cat.add_option("--id", cat_.output_id, "The @id of the output, if there are several")
+        ->option_text("OUTPUT");
+    cat.footer(cat_examples);
+  }
+
+  void add_patience(CLI::App& command) {
+    command
+        .add_option("--patience", patience_seconds_, "Give up after so many seconds of failures")
+        ->check(CLI::Range(0, 1'000'000))
+        ->capture_default_str();
   }
 
   CLI::App* add(const std::string& name, const std::string& summary, const Command& command) {
@@ -75,6 +150,8 @@ class CommandLine {
   CLI::App app_{"Archives log events in Google Cloud Storage.", "gcsink"};
   Command chosen_;
   CommonArguments common_;
+  ShipArguments ship_;
+  CatArguments cat_;
   bool dry_run_ = false;
   double patience_seconds_ = 10;
 };

@@ -150,8 +150,7 @@ class GcsStore final : public ObjectStore {
 
   Result<AccessReport> check_access(const std::vector<std::string>& permissions) override {
     return with_client<AccessReport>("check", "", [&](gcs::Client client) -> Result<AccessReport> {
-      AccessReport report{authenticator_ ? authenticator_->description()
-                                         : "none, since STORAGE_EMULATOR_HOST is set"};
+      AccessReport report{credentials()};
       const auto held = client.TestBucketIamPermissions(options_.bucket, permissions, payer());
       if (held) {
         auto& missing = report.missing_permissions.emplace(permissions);
@@ -168,6 +167,11 @@ class GcsStore final : public ObjectStore {
       }
       return report;
     });
+  }
+
+  [[nodiscard]] std::string credentials() const override {
+    return authenticator_ ? authenticator_->description()
+                          : "none, since STORAGE_EMULATOR_HOST is set";
   }
 
   [[nodiscard]] std::string url_of(const std::string& name) const override {

@@ -71,6 +71,9 @@ class ObjectStore {
   [[nodiscard]] virtual Result<AccessReport> check_access(
       const std::vector<std::string>& permissions) = 0;
 
+  // Which credentials were found, and where. It makes no request, and never gives the secret.
+  [[nodiscard]] virtual std::string credentials() const { return "none are needed"; }
+
   // "gs://bucket/name", or the path of the file, for messages.
   [[nodiscard]] virtual std::string url_of(const std::string& name) const = 0;
 };

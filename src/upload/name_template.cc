@@ -85,17 +85,17 @@ NameTemplate::NameTemplate(std::string_view format, const NameSettings& settings
     format.remove_prefix(placeholder.size());
     return true;
   };
-  const auto add = [&](PartKind kind, std::size_t digits) {
+  const auto add = [&](PartKind kind, std::size_t digits, const std::string& value = "") {
     add_fluentd_text(std::exchange(text, ""));
-    parts_.push_back({kind, "", static_cast<std::int64_t>(digits)});
+    parts_.push_back({kind, value, static_cast<std::int64_t>(digits)});
   };
   while (!format.empty()) {
     if (skip("%{path}")) {
       text += settings.path;
     } else if (skip("%{file_extension}")) {
-      text += settings.extension;
+      add(PartKind::extension, 0, settings.extension);
     } else if (skip("%{hostname}")) {
-      text += settings.host;
+      add(PartKind::host, 0, settings.host);
     } else if (skip("%{time_slice}")) {
       if (keys_.timekey) {
         text += settings.time_slice_format.value_or(std::string(slice_format_for(*keys_.timekey)));
@@ -202,6 +202,8 @@ std::string NameTemplate::value_of(const Part& part, const ChunkInfo& chunk, std
   const ChunkKey& key = chunk.key;
   switch (part.kind) {
     case PartKind::text:
+    case PartKind::host:
+    case PartKind::extension:
       return part.text;
     case PartKind::time:
       return format_time(part.text, key.slice.value_or(unix_seconds(chunk.id.created())), 0,

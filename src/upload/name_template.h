@@ -33,7 +33,19 @@ struct NameSettings {
 class NameTemplate {
  public:
   struct Part {
-    enum class Kind { text, time, index, hex_random, uuid, chunk_id, tag, tag_part, field };
+    enum class Kind {
+      text,
+      host,
+      extension,
+      time,
+      index,
+      hex_random,
+      uuid,
+      chunk_id,
+      tag,
+      tag_part,
+      field
+    };
 
     Kind kind;
     std::string text;         // Itself, a strftime code or a field's name.
@@ -45,6 +57,9 @@ class NameTemplate {
   // `round` derives the random parts anew; they are the same for the same chunk and round.
   [[nodiscard]] std::string render(const ChunkInfo& chunk, std::int64_t index = 0,
                                    int round = 0) const;
+  // One part of that, before it is escaped.
+  [[nodiscard]] std::string value_of(const Part& part, const ChunkInfo& chunk, std::int64_t index,
+                                     int round) const;
 
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] const ChunkKeys& keys() const { return keys_; }
@@ -60,8 +75,6 @@ class NameTemplate {
   std::size_t add_fluentd_placeholder(std::string_view text);
   void add_text(std::string_view text);
   void add_unsupplied(std::string_view placeholder, std::string_view key);
-  [[nodiscard]] std::string value_of(const Part& part, const ChunkInfo& chunk, std::int64_t index,
-                                     int round) const;
 
   ChunkKeys keys_;
   std::vector<Part> parts_;

@@ -16,6 +16,11 @@ class Uploader final : public Archive {
   // `role` tells its claims from those of another Archive of the same output.
   Uploader(UploadOptions options, std::shared_ptr<ObjectStore> store, std::string_view role);
 
+  // Whether a taken name is overwritten, which needs the permission to delete.
+  static bool replaces_objects(const UploadOptions& options) {
+    return strategy_for(options) == Strategy::replace;
+  }
+
   // Checks the bucket, and creates it if it is missing and that is allowed. `not_found` means that
   // it is missing. An account that may not look is taken to be able to write.
   [[nodiscard]] Result<void> prepare();

@@ -1,0 +1,235 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <future>
+#include <thread>
+
+#include "app/blueprint.h"
+#include "app/commands.h"
+#include "core/file_system.h"
+#include "core/text.h"
+#include "output/chunk_keying.h"
+#include "upload/uploader.h"
+
+namespace gcsink {
+namespace {
+
+// All buckets are asked at once. A request gives up first, since its error says more.
+constexpr Duration check_time_limit = 7s;
+constexpr Duration check_request_timeout = 3s;
+
+struct Finding {
+  enum class Verdict { ok, warning, failed };
+
+  Verdict verdict;
+  std::string_view subject;
+  std::string text;
+};
+using Findings = std::vector<Finding>;
+using Verdict = Finding::Verdict;
+
+struct Permission {
+  std::string name;
+  Verdict if_missing;
+  std::string_view cost;
+};
+
+std::vector<Permission> permissions_for(const UploadOptions& upload) {
+  std::vector<Permission> all{
+      {"storage.objects.create", Verdict::failed,
+       "nothing can be stored; grant roles/storage.objectCreator on the bucket"},
+      {"storage.objects.get", Verdict::warning,
+       "`gcsink cat` cannot read, and unless list is held, a retry may store a chunk twice; "
+       "roles/storage.objectViewer has it"},
+      {"storage.objects.list", Verdict::warning,
+       "`gcsink cat` finds nothing, and a free %{index} takes more requests; "
+       "roles/storage.objectViewer has it"}};
+  if (Uploader::replaces_objects(upload)) {
+    all.push_back({"storage.objects.delete", Verdict::failed,
+                   "overwrite and blind_write cannot replace an object; grant "
+                   "roles/storage.objectUser on the bucket"});
+  }
+  return all;
+}
+
+// Judged by the nearest folder that exists, since it creates none.
+Result<void> check_writable(const std::string& folder) {
+  std::string existing = std::filesystem::absolute(folder);
+  while (::access(existing.c_str(), F_OK) != 0 && existing != "/")
+    existing = parent_folder(existing);
+  if (::access((existing + "/").c_str(), W_OK | X_OK) == 0) return {};
+  return fail_errno(fmt::format("cannot write in {}", existing));
+}
+
+Finding judge_missing_bucket(const ObjectStore& store, const UploadOptions& upload, bool is_local) {
+  const std::string url = store.url_of("");
+  if (!upload.store.auto_create_bucket) {
+    return {Verdict::failed, "bucket",
+            url + " does not exist; create it, or correct the option bucket"};
+  }
+  if (!is_local) {
+    return {Verdict::warning, "bucket",
+            url +
+                " does not exist; gcsink will try to create it, which needs a project and "
+                "storage.buckets.create"};
+  }
+  const Result<void> writable = check_writable(url);
+  if (!writable)
+    return {Verdict::failed, "bucket", writable.error().message + "; choose another --local"};
+  return {Verdict::ok, "bucket", url + " will be created"};
+}
+
+Findings examine_bucket(ObjectStore& store, const UploadOptions& upload, bool is_local) {
+  const std::vector<Permission> wanted = permissions_for(upload);
+  std::vector<std::string> names(wanted.size());
+  std::ranges::transform(wanted, names.begin(), &Permission::name);
+  Result<AccessReport> access = store.check_access(names);
+  if (access && !access->missing_permissions) {
+    const Result<void> found = store.check_bucket();
+    if (!found && found.error().kind != ErrorKind::permission_denied)
+      access = std::unexpected(found.error());
+  }
+  if (failed_with(access, ErrorKind::not_found))
+    return {judge_missing_bucket(store, upload, is_local)};
+  if (failed_with(access, ErrorKind::unauthenticated))
+    return {{Verdict::failed, "credentials", access.error().message}};
+  if (!access) {
+    const bool is_outage = access.error().kind == ErrorKind::unavailable;
+    return {{Verdict::failed, "bucket",
+             access.error().message +
+                 (is_outage ? "; check the network, the proxy and the option endpoint" : "")}};
+  }
+
+  Findings findings{{Verdict::ok, "bucket", store.url_of("") + " answers"}};
+  if (!access->missing_permissions) {
+    findings.push_back(
+        {Verdict::warning, "permissions",
+         "the service does not say which are held; storing needs storage.objects.create"});
+  } else if (access->missing_permissions->empty()) {
+    findings.push_back({Verdict::ok, "permissions", "none is missing"});
+  } else {
+    for (const auto& [name, verdict, cost] : wanted) {
+      if (!std::ranges::contains(*access->missing_permissions, name)) continue;
+      findings.push_back({verdict, "permissions", fmt::format("{} is missing, so {}", name, cost)});
+    }
+  }
+  return findings;
+}
+
+Finding examine_buffer(const BufferOptions& buffer) {
+  const Result<void> writable = buffer.folder.empty()
+                                    ? fail(ErrorKind::not_found, "this account has no home")
+                                    : check_writable(buffer.folder);
+  if (buffer.medium == BufferOptions::Medium::file) {
+    if (writable) return {Verdict::ok, "buffer", buffer.folder + " can be written"};
+    return {Verdict::failed, "buffer",
+            fmt::format("{}: {}; create the folder for this account, or change path in <buffer>",
+                        buffer.folder, writable.error().message)};
+  }
+  if (writable)
+    return {Verdict::ok, "buffer",
+            fmt::format("in memory; a stop saves what is left in {}", buffer.folder)};
+  return {Verdict::warning, "buffer",
+          fmt::format("in memory, and a stop would lose what is left: {}; set root_dir in <system>",
+                      writable.error().message)};
+}
+
+std::string sample_name(const NameTemplate& names) {
+  const ChunkKeys& keys = names.keys();
+  const TimePoint now = system_clock().now();
+  ChunkInfo chunk{ChunkId::generate(now), {.tag = "my.sample.tag"}};
+  if (keys.timekey) chunk.key.slice = slice_start(keys, unix_seconds(now));
+  for (const std::string& field : keys.fields) chunk.key.fields.emplace_back(field, "VALUE");
+  return names.render(chunk);
+}
+
+// One bucket of the configuration: what is known at once, and what the service has yet to say.
+struct Examination {
+  std::string title;
+  Findings findings;
+  std::future<Findings> answer;
+};
+
+Examination begin_examination(std::string title, UploadOptions upload,
+                              const CommonArguments& arguments) {
+  Examination examination{std::move(title)};
+  upload.store.client_timeout = std::min(upload.store.client_timeout, check_request_timeout);
+  upload.store.client_retries = std::min(upload.store.client_retries, 1);
+  const auto store = open_store(upload.store, arguments.local_folder);
+  if (!store) {
+    examination.findings = {{Verdict::ok, "names", "such as " + sample_name(upload.names)},
+                            {Verdict::failed, "credentials", store.error().message}};
+    return examination;
+  }
+  examination.findings = {
+      {Verdict::ok, "names", "such as " + (*store)->url_of(sample_name(upload.names))},
+      {Verdict::ok, "credentials", (*store)->credentials()}};
+  // Google's client cannot cancel a call, so the thread owns all that it uses and may be left
+  // behind.
+  std::packaged_task<Findings()> ask(
+      [store = *store, upload = std::move(upload), is_local = arguments.local_folder.has_value()] {
+        return examine_bucket(*store, upload, is_local);
+      });
+  examination.answer = ask.get_future();
+  std::thread(std::move(ask)).detach();
+  return examination;
+}
+
+void await_answer(Examination& examination, std::chrono::steady_clock::time_point deadline) {
+  if (!examination.answer.valid()) return;
+  if (examination.answer.wait_until(deadline) != std::future_status::ready) {
+    examination.findings.push_back(
+        {Verdict::failed, "bucket",
+         fmt::format(
+             "no answer within {} seconds; check the network, the proxy and the option endpoint",
+             check_time_limit / 1s)});
+    return;
+  }
+  const Findings answer = examination.answer.get();
+  Finding& credentials = examination.findings.back();
+  if (answer.front().subject == credentials.subject) {
+    credentials = {Verdict::failed, credentials.subject,
+                   fmt::format("tried {}: {}", credentials.text, answer.front().text)};
+  } else {
+    examination.findings.append_range(answer);
+  }
+}
+
+}  // namespace
+
+Result<void> check_command(const CommonArguments& arguments) {
+  const auto deadline = std::chrono::steady_clock::now() + check_time_limit;
+  const Blueprint blueprint = TRY(read_blueprint(arguments, SourceUse::read));
+  std::vector<Examination> examinations;
+  for (const OutputPlan& plan : blueprint.outputs) {
+    if (!plan.gcs) continue;
+    const std::string title = fmt::format("{} ({})", plan.id, plan.location);
+    Findings& findings =
+        examinations.emplace_back(begin_examination(title, plan.gcs->upload, arguments)).findings;
+    findings.insert(findings.begin(), examine_buffer(plan.gcs->buffer));
+    if (const auto& secondary = plan.gcs->secondary_gcs) {
+      examinations.push_back(begin_examination("the secondary of " + title, *secondary, arguments));
+    }
+  }
+  if (examinations.empty())
+    log::warn("{} has no gcs output, so nothing is archived", arguments.config_file);
+
+  constexpr std::array verdicts{"ok", "warning", "FAILED"};
+  bool has_failed = false;
+  for (Examination& examination : examinations) {
+    await_answer(examination, deadline);
+    std::string report = printable(examination.title) + '\n';
+    for (const auto& [verdict, subject, text] : examination.findings) {
+      report += fmt::format("  {:8}{:13}{}\n", verdicts[std::to_underlying(verdict)], subject,
+                            printable(text));
+      has_failed |= verdict == Verdict::failed;
+    }
+    TRY(descriptor_writer(STDOUT_FILENO, "standard output")(report));
+  }
+  if (!has_failed) return {};
+  return fail(ErrorKind::invalid, "the check failed; each line marked FAILED says what to do");
+}
+
+}  // namespace gcsink

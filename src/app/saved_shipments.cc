@@ -1,0 +1,53 @@
+#include "app/saved_shipments.h"
+
+#include "app/engine.h"
+
+namespace gcsink {
+namespace {
+
+// A folder that another process has locked counts as empty: that process sees to it.
+Result<std::size_t> upload_saved_folder(OutputPlan plan, const std::string& folder,
+                                        const Surroundings& world, Duration patience) {
+  plan.gcs->buffer.medium = BufferOptions::Medium::memory;
+  plan.gcs->buffer.folder = folder;
+  plan.gcs->buffer.fluentd.reset();
+  plan.gcs->flush.at_shutdown = true;
+  Metrics metrics;
+  const std::shared_ptr<OutputProbe> probe = metrics.output(plan.id, plan.type);
+  Engine engine(world, metrics);
+  TRY(engine.apply({.outputs = {plan}}));
+  engine.flush();
+  const std::size_t remaining = TRY(engine.stop({24h, patience}));
+  if (const std::uint64_t stored = probe->events_stored + probe->events_secondary; stored > 0) {
+    log::info("{}: stored {} events that an earlier `gcsink ship` had saved", plan.id, stored);
+  }
+  if (remaining > 0) log::warn("{}: {} chunks stay saved in {}", plan.id, remaining, folder);
+  BufferFolder::remove_if_empty(world.files, folder);
+  return remaining;
+}
+
+}  // namespace
+
+std::string new_shipment_folder(const OutputPlan& plan) {
+  if (plan.ship_folder.empty()) return "";
+  return plan.ship_folder + "/" + ChunkId::generate(system_clock().now()).hex();
+}
+
+std::size_t upload_saved_shipments(const Blueprint& blueprint, const Surroundings& world,
+                                   Duration patience) {
+  std::size_t remaining = 0;
+  for (const OutputPlan& plan : blueprint.outputs) {
+    for (const std::string& name :
+         world.files.list(plan.ship_folder).value_or(std::vector<std::string>())) {
+      const std::string folder = plan.ship_folder + "/" + name;
+      if (!BufferFolder::holds_chunks(world.files, folder)) continue;
+      // Once patience has run out, the others get one try each.
+      const auto left = upload_saved_folder(plan, folder, world, remaining == 0 ? patience : 0s);
+      if (!left) log::error("cannot upload what is saved in {}: {}", folder, left.error().message);
+      remaining += left.value_or(1);
+    }
+  }
+  return remaining;
+}
+
+}  // namespace gcsink

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "app/commands.h"
+#include "app/interruption.h"
+#include "app/saved_shipments.h"
+#include "app/ship_input.h"
+#include "app/shipment.h"
+#include "input/batcher.h"
+
+namespace gcsink {
+namespace {
+
+Result<LineOptions> read_line_options(const ShipArguments& ship) {
+  LineOptions options;
+  if (ship.format == "text") options.format = LineOptions::Format::text;
+  if (ship.format == "json") options.format = LineOptions::Format::json;
+  if (!ship.time_key) return options;
+  if (ship.format == "text") {
+    return fail(ErrorKind::invalid, "--time-key needs JSON lines, since plain text has no fields");
+  }
+  options.format = LineOptions::Format::json;
+  const Result<FieldPath> path = FieldPath::parse(*ship.time_key);
+  if (!path) return fail(ErrorKind::invalid, "--time-key: {}", path.error().message);
+  std::optional<TimeZone> zone;
+  if (ship.time_zone) {
+    const Result<TimeZone> parsed = TimeZone::parse(*ship.time_zone);
+    if (!parsed) return fail(ErrorKind::invalid, "--time-zone: {}", parsed.error().message);
+    zone = *parsed;
+  }
+  options.time = {*ship.time_key, *path, TimeParser(zone, ship.time_format)};
+  return options;
+}
+
+std::unexpected<Error> no_match(const Blueprint& blueprint, const ShipArguments& ship) {
+  std::string advice = "choose another --tag";
+  for (const auto& [label, rules] : blueprint.labels) {
+    if (outputs_for(blueprint, ship.tag, label).empty()) continue;
+    advice = label.empty() ? "leave out --label" : "pass --label " + label;
+  }
+  return fail(ErrorKind::invalid, "no <match> takes the tag {}; {}", ship.tag, advice);
+}
+
+// Only the outputs that the tag reaches, so that no other is started, and none may skip events.
+Result<Blueprint> narrow_to_tag(const Blueprint& blueprint, const ShipArguments& ship) {
+  if (ship.tag.empty()) return fail(ErrorKind::invalid, "--tag must not be empty");
+  if (!blueprint.labels.contains(ship.label)) {
+    return fail(ErrorKind::invalid, "--label: there is no <label {}>", ship.label);
+  }
+  const std::vector<const OutputPlan*> reached = outputs_for(blueprint, ship.tag, ship.label);
+  if (reached.empty()) return no_match(blueprint, ship);
+  Blueprint narrowed{blueprint.system};
+  Target all{Target::Kind::copy};
+  for (const OutputPlan* plan : reached) {
+    if (plan->type == "null" || std::ranges::contains(narrowed.outputs, plan->id, &OutputPlan::id))
+      continue;
+    narrowed.outputs.push_back(*plan);
+    all.stores.push_back({.name = plan->id});
+  }
+  if (narrowed.outputs.empty()) {
+    return config::refuse(
+        reached.front()->location,
+        "the tag {} goes to @type null, which would discard every line; choose another --tag",
+        ship.tag);
+  }
+  narrowed.labels[""].push_back({TRY(TagPattern::parse("**")), std::move(all)});
+  return narrowed;
+}
+
+// Returns how many events the regular files hold.
+Result<std::uint64_t> check_files(std::vector<ShipInput>& inputs, const LineOptions& options) {
+  ProgressLine progress;
+  std::uint64_t events = 0;
+  for (ShipInput& input : inputs) {
+    if (!input.is_regular()) continue;
+    const Result<void> checked = input.read(options, [&](const Event& /*event*/) {
+      if (++events % Batcher::most_events == 0) progress.show("{} events checked", events);
+      return Result<void>();
+    });
+    if (!checked)
+      return fail(checked.error().kind, "{}. Nothing was stored", checked.error().message);
+  }
+  return events;
+}
+
+// The events before a bad line are passed on too. `piped` counts those that no check has counted.
+Result<void> feed(std::vector<ShipInput>& inputs, const LineOptions& options, Batcher& batcher,
+                  std::uint64_t& piped) {
+  Result<void> read;
+  for (auto input = inputs.begin(); read && input != inputs.end(); ++input) {
+    read = input->read(options, [&](const Event& event) {
+      piped += input->is_regular() ? 0 : 1;
+      return batcher.add_copy(event.time, event.record);
+    });
+  }
+  if (!batcher.sink_failed()) TRY(batcher.flush());
+  return read;
+}
+
+Result<void> report(const std::vector<Shipment::Tally>& tallies, std::uint64_t events) {
+  std::string failures;
+  for (const auto& [id, stored, objects, saved] : tallies) {
+    if (stored == events) {
+      log::info("{}: stored {} events in {} objects", id, stored, objects);
+      continue;
+    }
+    failures += fmt::format("{}{}: {} events were stored and {} were not",
+                            failures.empty() ? "" : ". ", id, stored, events - stored);
+    if (saved > 0) {
+      failures += fmt::format(
+          "; {} of those are saved for the next `gcsink ship` or `gcsink drain`, so do not ship "
+          "them again",
+          saved);
+    } else {
+      failures += stored == 0 ? "; nothing was saved"
+                              : "; nothing was saved, and shipping the same input again would "
+                                "repeat what was stored";
+    }
+  }
+  if (failures.empty()) return {};
+  return fail(ErrorKind::unavailable, "{}", failures);
+}
+
+}  // namespace
+
+Result<void> ship_command(const CommonArguments& arguments, const ShipArguments& ship,
+                          double patience_seconds) {
+  const LineOptions options = TRY(read_line_options(ship));
+  const Blueprint whole = TRY(read_blueprint(arguments, SourceUse::skip));
+  const Blueprint blueprint = TRY(narrow_to_tag(whole, ship));
+  std::vector<ShipInput> inputs;
+  for (const std::string& path : ship.files) inputs.push_back(TRY(ShipInput::find(path)));
+  if (inputs.empty()) inputs.push_back(TRY(ShipInput::find("-")));
+  std::uint64_t events = TRY(check_files(inputs, options));
+
+  const Surroundings world = real_surroundings(arguments);
+  const Duration patience = from_seconds(patience_seconds);
+  // What stays saved does not fail this run, or its own input might be shipped twice.
+  upload_saved_shipments(blueprint, world, patience);
+
+  TRY(interruption::watch());
+  Shipment shipment(
+      blueprint, {ship.tag, patience, !std::ranges::all_of(inputs, &ShipInput::can_be_named_again)},
+      world);
+  TRY(shipment.start());
+  Batcher batcher;
+  batcher.start(shipment);
+  batcher.set_tag(ship.tag);
+  const Result<void> fed = feed(inputs, options, batcher, events);
+  if (!fed) log::error("{}", fed.error().message);
+  TRY(report(shipment.finish(), events));
+  if (!fed)
+    return fail(fed.error().kind,
+                "only the first {} events were stored; the rest of the input was not read", events);
+  return {};
+}
+
+}  // namespace gcsink
