@@ -27,7 +27,7 @@ sanitize:
 	@$(MAKE) --no-print-directory test-engine PRESET=asan
 	@$(MAKE) --no-print-directory test-engine PRESET=tsan
 
-lint: configure
+lint: toolchain
 	@$(RUN) scripts/lint
 
 docs: build
@@ -42,3 +42,4 @@ clean:
 include gem.mk
 include packaging/package.mk
 include bench/bench.mk
+include tests/fuzz/fuzz.mk
