@@ -4,6 +4,9 @@
 source Gem.sources.to_a.first
 
 gemspec
+# A checkout runs build/gcsink, so RubyGems need not warn that the extension is not built.
+Bundler.load_gemspec(File.join(__dir__, "fluent-plugin-gcsink.gemspec")).extensions.clear
+gem "fluentd", ENV["FLUENTD_VERSION"] if ENV.key?("FLUENTD_VERSION")
 
 group :development do
   gem "bundler-audit", "~> 0.9", require: false

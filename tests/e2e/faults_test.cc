@@ -27,14 +27,10 @@ constexpr std::array namings{
 };
 
 std::vector<Fault> every_fault() {
-  return {Fault::lost_reply(),
-          Fault::reset(),
-          Fault::status(401),
-          Fault::status(408),
-          Fault::status(429),
-          Fault::status(500),
-          Fault::status(503),
-          Fault::status(504).after_commit()};
+  return {Fault::lost_reply(), Fault::reset(),
+          Fault::status(401),  Fault::status(408),
+          Fault::status(429),  Fault::status(500),
+          Fault::status(503),  Fault::status(504).after_commit()};
 }
 
 class FaultTest : public ProgramTest, public testing::WithParamInterface<Naming> {
@@ -87,14 +83,16 @@ TEST_P(FaultTest, ResumableUploadsComeThroughOnce) {
 TEST_P(FaultTest, StallsAtEveryStepComeThroughOnce) {
   const auto daemon = start_with("client_retries 0");
   ForwardClient sender(daemon->port());
-  for (const Step step : {Step::multipart, Step::resumable_start, Step::middle_chunk, Step::final_chunk}) {
+  for (const Step step :
+       {Step::multipart, Step::resumable_start, Step::middle_chunk, Step::final_chunk}) {
     for (const Fault& fault : {Fault::stall(), Fault::stall().after_commit()}) {
       gcs.inject(step, fault);
       const std::size_t bytes = step == Step::multipart ? 100 : resumable_size;
       ASSERT_TRUE(sender.deliver(ForwardMode::packed, "app", numbered(sent++, 1, bytes)));
     }
   }
-  ASSERT_TRUE(eventually([&] { return daemon->metric("gcsink_events_stored_total") == sent; }, 120s));
+  ASSERT_TRUE(
+      eventually([&] { return daemon->metric("gcsink_events_stored_total") == sent; }, 120s));
   EXPECT_GE(daemon->metric("fluentd_output_status_retry_count"), sent);
   EXPECT_EQ(stored_numbers(), numbers(sent));
 }

@@ -1,0 +1,88 @@
+# frozen_string_literal: true
+
+require "fluent/plugin/output"
+
+require_relative "gcsink/engine"
+require_relative "gcsink/options"
+
+module Fluent
+  module Plugin
+    # Archives chunks in Google Cloud Storage. Fluentd formats, buffers and retries; the engine
+    # names, compresses and uploads.
+    class GcsinkOutput < Output
+      Fluent::Plugin.register_output("gcsink", self)
+
+      helpers :compat_parameters, :formatter, :inject
+
+      Gcsink::OPTIONS.each do |name, desc|
+        config_param name, :string, default: nil, secret: Gcsink::SECRETS.include?(name), desc: desc
+      end
+
+      config_section :object_metadata, multi: true do
+        config_param :key, :string, default: "", desc: "The name of a custom metadata entry"
+        config_param :value, :string, default: "", desc: "Its text"
+      end
+
+      config_section :format do
+        config_set_default :@type, "out_file"
+      end
+
+      config_section :buffer do
+        config_set_default :chunk_keys, ["time"]
+        config_set_default :timekey, 24 * 60 * 60
+      end
+
+      def configure(conf)
+        compat_parameters_convert(conf, :buffer, :formatter, :inject, default_chunk_key: "time")
+        super
+        @formatter = formatter_create
+        place = "<#{"#{conf.name} #{conf.arg}".strip}>"
+        @engine = Gcsink::Engine.new({ place: place, match: engine_section(conf.name), keys: engine_keys }, log)
+        @engine.check
+      end
+
+      def multi_workers_ready? = true
+
+      def start
+        @engine.start
+        super
+      end
+
+      def format(tag, time, record)
+        @formatter.format(tag, time, inject_values_to_record(tag, time, record))
+      end
+
+      def write(chunk)
+        description = describe(chunk)
+        url = chunk.open { |text| @engine.write(description, text) }
+        log.debug "stored a chunk", chunk: description[:id], url: url
+      end
+
+      # The flush threads have ended by now.
+      def close
+        super
+      ensure
+        @engine&.stop
+      end
+
+      private
+
+      def engine_section(name)
+        settings = Gcsink::OPTIONS.keys.to_h { |option| [option, instance_variable_get(:"@#{option}")] }
+        sections = @object_metadata.map { |entry| { name: "object_metadata", settings: entry.to_h } }
+        { name: name, settings: settings.compact, sections: sections }
+      end
+
+      def engine_keys
+        timekey = buffer_config.timekey.to_i if chunk_key_time
+        { timekey: timekey, zone: timekey_zone, tag: chunk_key_tag, fields: chunk_keys }
+      end
+
+      def describe(chunk)
+        metadata = chunk.metadata
+        fields = (metadata.variables || {}).transform_values(&:to_s)
+        { id: dump_unique_id_hex(chunk.unique_id), slice: metadata.timekey&.to_i, tag: metadata.tag, fields: fields }
+      end
+    end
+  end
+end

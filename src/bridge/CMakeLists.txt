@@ -1,0 +1,1 @@
+gcsink_library(bridge USES upload)

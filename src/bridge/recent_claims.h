@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "core/chunk_info.h"
+
+namespace gcsink::bridge {
+
+// The names under which the latest chunks were offered, since Fluentd's chunks have no room for
+// them. Those of stored chunks are kept too: Fluentd may not have heard the reply. Thread-safe.
+class RecentClaims {
+ public:
+  // Fluentd retries a chunk before it turns to others, so far fewer would do.
+  static constexpr std::size_t capacity = 10'000;
+
+  void record(const ChunkId& chunk, NameClaim claim);
+  // Finding a claim makes it the last to be forgotten.
+  [[nodiscard]] std::optional<NameClaim> recall(const ChunkId& chunk);
+
+ private:
+  using Entries = std::list<std::pair<ChunkId, NameClaim>>;
+
+  std::mutex mutex_;
+  Entries oldest_first_;
+  std::map<ChunkId, Entries::iterator> by_chunk_;
+};
+
+}  // namespace gcsink::bridge

@@ -1,0 +1,1 @@
+gcsink_tests(bridge gcsink_bridge)
