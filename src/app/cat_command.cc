@@ -7,6 +7,7 @@
 #include "app/blueprint.h"
 #include "app/commands.h"
 #include "compress/unpacker.h"
+#include "core/plural.h"
 #include "core/time_format.h"
 #include "core/time_parser.h"
 #include "output/chunk_keying.h"
@@ -119,8 +120,8 @@ Result<void> print_objects(ObjectStore& store, const std::vector<ArchivedObject>
     ++unread;
   }
   if (unread == 0) return {};
-  return fail(ErrorKind::damaged, "{} of {} objects could not be read to their end", unread,
-              objects.size());
+  return fail(ErrorKind::damaged, "{} of {} could not be read to the end", unread,
+              plural(objects.size(), "object"));
 }
 
 }  // namespace
@@ -135,8 +136,8 @@ Result<void> cat_command(const CommonArguments& arguments, const CatArguments& c
 
   if (filter.last_slice) announce_range(upload.names.keys(), filter, listing);
   if (listing.strangers > 0) {
-    log::info("{} objects are left out, since their names do not fit object_key_format",
-              listing.strangers);
+    log::info("left out {} that object_key_format does not name",
+              plural(listing.strangers, "object"));
   }
   if (listing.objects.empty()) log::info("no object in {} matches", store->url_of(""));
   return print_objects(*store, listing.objects);

@@ -1,6 +1,7 @@
 #include "app/commands.h"
 #include "app/engine.h"
 #include "app/saved_shipments.h"
+#include "core/plural.h"
 
 namespace gcsink {
 
@@ -19,8 +20,8 @@ Result<void> drain_command(const CommonArguments& arguments, double patience_sec
   // A stalled request ends by itself, after client_timeout, and then counts as a failure.
   remaining += TRY(engine.stop({24h, from_seconds(patience_seconds)}));
   if (remaining > 0) {
-    return fail(ErrorKind::unavailable, "{} chunks could not be uploaded, and stay buffered",
-                remaining);
+    return fail(ErrorKind::unavailable, "could not upload {}, which the buffers keep",
+                plural(remaining, "chunk"));
   }
   log::info("the buffers are empty");
   return {};

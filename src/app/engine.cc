@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/plural.h"
 #include "output/simple_outputs.h"
 
 namespace gcsink {
@@ -104,7 +105,7 @@ Copy::OnSkipped Engine::skip_counter(const Target& store) {
   const auto output = std::dynamic_pointer_cast<Output>(sink_for(store));
   return [this, counted = output ? output : unmatched_](std::size_t events, const Error& error) {
     counted->count_dropped(events);
-    skips_.warn("{}; by ignore_error, {} events are dropped there", error.message, events);
+    skips_.warn("{}; ignore_error drops {} there", error.message, plural(events, "event"));
   };
 }
 

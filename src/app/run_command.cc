@@ -5,6 +5,7 @@
 #include "app/commands.h"
 #include "app/engine.h"
 #include "core/host.h"
+#include "core/plural.h"
 
 namespace gcsink {
 namespace {
@@ -114,8 +115,9 @@ Result<void> run_command(const CommonArguments& arguments, bool dry_run) {
   }
   log::info("stopping");
   const std::size_t remaining = TRY(daemon.stop(Patience::for_shutdown()));
-  log::info("stopped{}",
-            remaining == 0 ? "" : fmt::format("; {} chunks wait for the next start", remaining));
+  log::info(
+      "stopped{}",
+      remaining == 0 ? "" : fmt::format("; the next start uploads {}", plural(remaining, "chunk")));
   return {};
 }
 

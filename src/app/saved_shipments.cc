@@ -1,6 +1,7 @@
 #include "app/saved_shipments.h"
 
 #include "app/engine.h"
+#include "core/plural.h"
 
 namespace gcsink {
 namespace {
@@ -19,9 +20,11 @@ Result<std::size_t> upload_saved_folder(OutputPlan plan, const std::string& fold
   engine.flush();
   const std::size_t remaining = TRY(engine.stop({24h, patience}));
   if (const std::uint64_t stored = probe->events_stored + probe->events_secondary; stored > 0) {
-    log::info("{}: stored {} events that an earlier `gcsink ship` had saved", plan.id, stored);
+    log::info("{}: stored {} that an earlier `gcsink ship` had saved", plan.id,
+              plural(stored, "event"));
   }
-  if (remaining > 0) log::warn("{}: {} chunks stay saved in {}", plan.id, remaining, folder);
+  if (remaining > 0)
+    log::warn("{}: {} still holds {}", plan.id, folder, plural(remaining, "chunk"));
   BufferFolder::remove_if_empty(world.files, folder);
   return remaining;
 }

@@ -5,6 +5,7 @@
 #include "app/saved_shipments.h"
 #include "app/ship_input.h"
 #include "app/shipment.h"
+#include "core/plural.h"
 #include "input/batcher.h"
 
 namespace gcsink {
@@ -100,15 +101,15 @@ Result<void> report(const std::vector<Shipment::Tally>& tallies, std::uint64_t e
   std::string failures;
   for (const auto& [id, stored, objects, saved] : tallies) {
     if (stored == events) {
-      log::info("{}: stored {} events in {} objects", id, stored, objects);
+      log::info("{}: stored {} in {}", id, plural(stored, "event"), plural(objects, "object"));
       continue;
     }
-    failures += fmt::format("{}{}: {} events were stored and {} were not",
-                            failures.empty() ? "" : ". ", id, stored, events - stored);
+    failures += fmt::format("{}{}: stored {} of {}", failures.empty() ? "" : ". ", id, stored,
+                            plural(events, "event"));
     if (saved > 0) {
       failures += fmt::format(
-          "; {} of those are saved for the next `gcsink ship` or `gcsink drain`, so do not ship "
-          "them again",
+          "; saved {} for the next `gcsink ship` or `gcsink drain`, so do not ship the input "
+          "again",
           saved);
     } else {
       failures += stored == 0 ? "; nothing was saved"
@@ -149,8 +150,8 @@ Result<void> ship_command(const CommonArguments& arguments, const ShipArguments&
   if (!fed) log::error("{}", fed.error().message);
   TRY(report(shipment.finish(), events));
   if (!fed)
-    return fail(fed.error().kind,
-                "only the first {} events were stored; the rest of the input was not read", events);
+    return fail(fed.error().kind, "stored only the first {}; the rest of the input was not read",
+                plural(events, "event"));
   return {};
 }
 

@@ -8,6 +8,7 @@
 #include "buffer/text_reader.h"
 #include "compress/codec.h"
 #include "compress/transform.h"
+#include "core/plural.h"
 #include "core/text.h"
 #include "observe/log.h"
 
@@ -182,7 +183,7 @@ void adopt_from(const std::string& place, const FluentdLayout& layout, const Buf
     return left.insert_range(adopted);
   }
   if (!adopted.empty())
-    log::info("adopted {} chunks that Fluentd left in {}", adopted.size(), place);
+    log::info("adopted {} that Fluentd left in {}", plural(adopted.size(), "chunk"), place);
   for (const std::string& name : names) {
     const auto id = fluentd_chunk_id(name.substr(0, name.rfind(".meta")), layout);
     if (id && !left.contains(*id) && name.ends_with(".meta")) {

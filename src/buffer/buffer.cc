@@ -1,6 +1,7 @@
 #include "buffer/buffer.h"
 
 #include "buffer/adoption.h"
+#include "core/plural.h"
 #include "observe/log.h"
 
 namespace gcsink {
@@ -146,8 +147,8 @@ Result<bool> Buffer::salvage(const ChunkPtr& chunk) {
   const Chunk::Extent before = chunk->committed();
   Result<Chunk::Faults> faults = chunk->examine(true);
   if (failed_with(faults, ErrorKind::not_found)) {
-    log::error("{} was deleted, with {} events that were not stored", chunk->path(),
-               before.records);
+    log::error("{} was deleted before its {} could be stored", chunk->path(),
+               plural(before.records, "event"));
     probe_->events_dropped += before.records;
     holdings_.erase(chunk);
     return false;
@@ -221,16 +222,15 @@ Result<void> Buffer::close() {
     }
   }
   if (saved > 0) {
-    log::warn(
-        "{} events that could not be uploaded are saved in {}; the next start or `gcsink "
-        "drain` uploads them",
-        saved, folder_->path_of(BufferFolder::Shelf::main));
+    log::warn("saved {} in {}, for the next start or `gcsink drain` to upload",
+              plural(saved, "event"), folder_->path_of(BufferFolder::Shelf::main));
   }
   probe_->events_dropped += lost;
   holdings_.clear();
   folder_.reset();
   if (lost == 0) return {};
-  return fail(ErrorKind::io, "{} events were neither uploaded nor saved: {}", lost, cause);
+  return fail(ErrorKind::io, "{} could be neither uploaded nor saved: {}", plural(lost, "event"),
+              cause);
 }
 
 Result<Buffer::Guard> Buffer::guard_against_close() {

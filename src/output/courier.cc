@@ -1,6 +1,7 @@
 #include "output/courier.h"
 
 #include "core/digest.h"
+#include "core/plural.h"
 
 namespace gcsink {
 namespace {
@@ -84,7 +85,7 @@ Result<std::string> Courier::deliver_to(Archive& archive, const ChunkPtr& chunk)
 
 void Courier::finish(const ChunkPtr& chunk, const std::string& place, Counter& events) {
   const std::uint64_t records = chunk->committed().records;
-  log::debug("{}: stored {} events in {}", parts_.output_id, records, place);
+  log::debug("{}: stored {} in {}", parts_.output_id, plural(records, "event"), place);
   events += records;
   ++parts_.probe->chunks_stored;
   parts_.probe->retry_wait_seconds = 0;
@@ -134,8 +135,9 @@ void Courier::handle_failure(UploadJob job, Error error, bool tried_secondary) {
   const std::uint64_t records = chunk->committed().records;
   const std::int64_t next_try = job.failures + 1;
   wait = queue_.retry(std::move(job), wait, error.kind != ErrorKind::permission_denied);
-  failures_.warn("{}: {}; {} events stay buffered, and try {} is in {:.1f} s", parts_.output_id,
-                 error.message, records, next_try, to_seconds(wait));
+  failures_.warn("{}: {}; the chunk of {} stays buffered, and try {} is in {:.1f} s",
+                 parts_.output_id, error.message, plural(records, "event"), next_try,
+                 to_seconds(wait));
   parts_.probe->retry_wait_seconds = std::chrono::ceil<std::chrono::seconds>(wait).count();
 }
 
@@ -144,16 +146,16 @@ void Courier::set_aside(const ChunkPtr& chunk, const Error& cause) {
   const Result<std::string> place = parts_.buffer->set_aside(chunk);
   if (!place) return;
   log::error(
-      "{}: {}; its {} events are set aside in {}. Once the cause is mended, send SIGUSR1 or "
+      "{}: {}; the chunk of {} is set aside in {}. Once the cause is mended, send SIGUSR1 or "
       "run `gcsink drain`",
-      parts_.output_id, cause.message, records, *place);
+      parts_.output_id, cause.message, plural(records, "event"), *place);
 }
 
 bool Courier::drop_oldest() {
   const ChunkPtr chunk = queue_.remove_oldest();
   if (!chunk) return false;
-  drops_.warn("{}: the buffer is full, so drop_oldest_chunk has dropped {} events",
-              parts_.output_id, chunk->committed().records);
+  drops_.warn("{}: the buffer is full, so drop_oldest_chunk has dropped {}", parts_.output_id,
+              plural(chunk->committed().records, "event"));
   parts_.probe->events_dropped += chunk->committed().records;
   parts_.primary->withdraw(chunk->info());
   parts_.buffer->remove(chunk);

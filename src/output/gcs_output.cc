@@ -1,4 +1,5 @@
 #include "output/gcs_output.h"
+#include "core/plural.h"
 
 #include <future>
 
@@ -31,7 +32,8 @@ Result<std::shared_ptr<GcsOutput>> GcsOutput::open(const std::string& id, const 
   }
   parts.buffer = TRY(Buffer::open(world.files, options.buffer, parts.probe));
   if (const std::uint64_t aside = parts.probe->aside_chunks; aside > 0) {
-    log::warn("{}: {} chunks are set aside; SIGUSR1 or `gcsink drain` tries them again", id, aside);
+    log::warn("{}: found {} set aside; SIGUSR1 or `gcsink drain` tries again", id,
+              plural(aside, "chunk"));
   }
   return std::make_shared<GcsOutput>(options, std::move(parts), world.clock);
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/plural.h"
 #include "core/stream.h"
 #include "core/units.h"
 #include "observe/log.h"
@@ -25,7 +26,8 @@ class StdoutOutput final : public Output {
   void keep(std::uint64_t events) override {
     const Result<void> written = descriptor_writer(STDOUT_FILENO, "standard output")(text_.view());
     (written ? probe().events_stored : probe().events_dropped) += events;
-    if (!written) throttle_.warn("{}; dropped {} events", written.error().message, events);
+    if (!written)
+      throttle_.warn("{}; dropped {}", written.error().message, plural(events, "event"));
     undo();
   }
 

@@ -246,7 +246,7 @@ TEST_F(MemoryBuffer, SaysHowManyEventsItCouldNotSave) {
   seal_all();
   disk.capacity = 0;
   EXPECT_THAT(buffer->close(),
-              FailsWith(ErrorKind::io, "2 events were neither uploaded nor saved"));
+              FailsWith(ErrorKind::io, "2 events could be neither uploaded nor saved"));
   EXPECT_EQ(probe->events_dropped, 2);
 }
 

@@ -71,7 +71,7 @@ TEST_F(CatTest, ReadsTheObjectsOfEveryHostAndCountsThoseThatAreNotItsOwn) {
   seed({"z.example/2024010112_0.txt", "a/2024010113_0.txt", "notes.txt", "a/2024019999_0.txt"});
   const Outcome outcome = cat();
   EXPECT_EQ(outcome.output, "z.example/2024010112_0.txt a/2024010113_0.txt ");
-  EXPECT_THAT(outcome.log, HasSubstr("2 objects are left out"));
+  EXPECT_THAT(outcome.log, HasSubstr("left out 2 objects"));
 }
 
 TEST_F(CatTest, ARangeSelectsWholeSlicesAndListsOnlyThose) {

@@ -109,8 +109,7 @@ TEST_F(ShipTest, EveryStoreOfACopyMustSucceedAndNoOtherOutputStarts) {
       "<match **>\n@type gcs\nbucket other\n</match>\n",
       gcs_output("", ""), gcs_output("@id fixed\nobject_key_format taken", "")));
   gcs.seed("b", {.name = "taken"});
-  EXPECT_THAT(ship_file(numbered_lines(0, 4)),
-              FailsSaying("fixed: 0 events were stored and 4 were not"));
+  EXPECT_THAT(ship_file(numbered_lines(0, 4)), FailsSaying("fixed: stored 0 of 4 events"));
   EXPECT_EQ(stored_numbers(), numbers(4));
   EXPECT_FALSE(gcs.has_bucket("other"));
 }
@@ -119,14 +118,14 @@ TEST_F(ShipTest, ChunksThatCanNeverBeStoredEndItOnceTheyFillTheBuffer) {
   configure(archive("object_key_format taken", small_buffer));
   gcs.seed("b", {.name = "taken"});
   EXPECT_THAT(ship_file(numbered_lines(0, 20'000), "1000"),
-              FailsSaying("0 events were stored and 20000 were not"));
+              FailsSaying("stored 0 of 20000 events"));
 }
 
 TEST_F(ShipTest, AfterAnOutageFilesAreShippedAgainSinceNothingIsSaved) {
   configure(archive("", small_buffer));
   gcs.go_down();
   EXPECT_THAT(ship_file(numbered_lines(0, 20'000)),
-              FailsSaying("0 events were stored and 20000 were not; nothing was saved"));
+              FailsSaying("stored 0 of 20000 events; nothing was saved"));
   EXPECT_THAT(folder.files("state"), IsEmpty());
   gcs.come_back();
   EXPECT_THAT(ship_file(numbered_lines(0, 20'000)), Succeeds());
@@ -137,8 +136,8 @@ TEST_F(ShipTest, AllOfAPipeIsSavedInAnOutageAndDrainStoresIt) {
   configure(archive("", std::string(small_buffer) + "\n@type file\npath buffer"));
   gcs.go_down();
   EXPECT_THAT(ship_pipe(numbered_lines(0, 20'000)),
-              FailsSaying("0 events were stored and 20000 were not; 20000 of those are saved"));
-  EXPECT_THAT(run(command({"drain", "--patience", "0"})), FailsSaying("stay buffered"));
+              FailsSaying("stored 0 of 20000 events; saved 20000"));
+  EXPECT_THAT(run(command({"drain", "--patience", "0"})), FailsSaying("which the buffers keep"));
   gcs.come_back();
   EXPECT_THAT(run(command({"drain"})), Succeeds());
   EXPECT_EQ(stored_numbers(), numbers(20'000));
@@ -148,7 +147,7 @@ TEST_F(ShipTest, AllOfAPipeIsSavedInAnOutageAndDrainStoresIt) {
 TEST_F(ShipTest, TheNextShipStoresWhatWasSavedOnceAndTheDaemonDoesNot) {
   gcs.inject(Step::commit, Fault::status(503).after_commit());
   gcs.inject(Step::commit, Fault::status(503), FakeGcs::until_cleared);
-  EXPECT_THAT(ship_pipe(numbered_lines(0, 4)), FailsSaying("4 of those are saved"));
+  EXPECT_THAT(ship_pipe(numbered_lines(0, 4)), FailsSaying("saved 4 for"));
   gcs.clear_faults();
   EXPECT_EQ(start(archive("", ""))->stop(), 0);
   EXPECT_THAT(gcs.names("b"), SizeIs(1));
@@ -159,7 +158,7 @@ TEST_F(ShipTest, TheNextShipStoresWhatWasSavedOnceAndTheDaemonDoesNot) {
 TEST_F(ShipTest, ABadLineInAPipeEndsItAfterStoringTheLinesBefore) {
   const Outcome outcome = ship_pipe(numbered_lines(0, 3) + "oops\n" + numbered_lines(3, 1));
   EXPECT_THAT(outcome, FailsSaying("standard input:4: bad JSON"));
-  EXPECT_THAT(outcome, FailsSaying("only the first 3 events were stored"));
+  EXPECT_THAT(outcome, FailsSaying("stored only the first 3 events"));
   EXPECT_EQ(stored_numbers(), numbers(3));
 }
 

@@ -239,7 +239,7 @@ TEST_F(DifferenceTest, WordsAreReadInAnyCase) {
 
 TEST_F(DifferenceTest, TakenNameThatCannotVaryIsSetAside) {
   EXPECT_EQ(text_for("no_overwrite_without_index"), "{\"n\":0}\n{\"n\":1}\n");
-  EXPECT_THAT(log, HasSubstr("its 1 events are set aside in " + folder.path("state")));
+  EXPECT_THAT(log, HasSubstr("the chunk of 1 event is set aside in " + folder.path("state")));
 }
 
 class AdoptionTest : public ProgramTest, public testing::WithParamInterface<std::string> {

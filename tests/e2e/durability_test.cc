@@ -109,7 +109,7 @@ TEST_F(DurabilityTest, OutageFromTheStartHoldsSixHundredTagsInFewFiles) {
         forward_message(ForwardMode::packed, fmt::format("tag{}", n), numbered(n, 1), "id"));
   }
   for (int n = 0; n < 600; ++n) ASSERT_TRUE(sender.await_ack());
-  EXPECT_TRUE(daemon.await_log("stay buffered", 3));
+  EXPECT_TRUE(daemon.await_log("stays buffered", 3));
   EXPECT_EQ(readiness(daemon), 200);
   EXPECT_GT(daemon.metric("gcsink_oldest_unstored_event_age_seconds"), 0);
   gcs.come_back();

@@ -164,7 +164,7 @@ TEST_F(RefusalTest, RefusedChunkDoesNotHoldUpTheNext) {
   gcs.inject(Step::multipart, Fault::status(403));
   const auto daemon = start(archive("", "flush_mode immediate\nretry_wait 1h"));
   send(*daemon, 0, 1);
-  EXPECT_TRUE(daemon->await_log("stay buffered"));
+  EXPECT_TRUE(daemon->await_log("stays buffered"));
   send(*daemon, 1, 1);
   EXPECT_THAT(await_numbers(1), ElementsAre(1));
   daemon->signal(SIGUSR1);
@@ -188,7 +188,7 @@ TEST_F(RefusalTest, BrokenProgramPublishesNothingAndBlocksNothing) {
     ::chmod(program.c_str(), 0755);
     const auto daemon = start(archive("store_as lzo\ncommand_timeout 1", "flush_mode immediate"));
     send(*daemon, 0, 1);
-    EXPECT_TRUE(daemon->await_log("stay buffered"));
+    EXPECT_TRUE(daemon->await_log("stays buffered"));
     send(*daemon, 1, 1);
     EXPECT_THAT(gcs.names("b"), testing::IsEmpty());
   }

@@ -109,7 +109,8 @@ TEST_F(GcsOutputs, RetriesBackOffAndThenTheChunkIsSetAsideUntilAFlush) {
   send_and_seal("a", "x");
   EXPECT_THAT(run_for(1min), ElementsAre(0, 1, 3, 7));
   EXPECT_EQ(probe().events_aside, 1);
-  EXPECT_THAT(log.text(), HasSubstr("the service is down; its 1 events are set aside in /buffer/"));
+  EXPECT_THAT(log.text(),
+              HasSubstr("the service is down; the chunk of 1 event is set aside in /buffer/"));
   bucket->fate = nullptr;
   output->flush();
   run_for(0s);
