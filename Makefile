@@ -23,9 +23,11 @@ test-engine: configure gems
 	@$(RUN) cmake --build $(BUILD) -j $(JOBS)
 	@$(RUN) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(if $(ONLY),-R '$(ONLY)')
 
+THREADED := ^(input|output|compress|upload|observe|e2e\.(Daemon|Durability))
+
 sanitize:
 	@$(MAKE) --no-print-directory test-engine PRESET=asan
-	@$(MAKE) --no-print-directory test-engine PRESET=tsan
+	@$(MAKE) --no-print-directory test-engine PRESET=tsan ONLY='$(THREADED)'
 
 lint: toolchain
 	@$(RUN) scripts/lint

@@ -174,34 +174,5 @@ TEST(FormatVersion, ANewerOneIsRefusedAndNothingIsChanged) {
   }
 }
 
-TEST(Golden, DISABLED_Write) {  // TEMPORARY
-  BufferRig rig;
-  rig.open();
-  for (auto line : {"sealed 1\n", "sealed 2\n"}) {
-    rig.stage->select({FakeClock::start, "web", {{"$.user", "ann"}}});
-    must(rig.stage->append(line));
-    must(rig.stage->sync());
-    rig.stage->commit();
-  }
-  rig.send({"claimed\n"}, "db");
-  rig.send({"set aside\n"}, "bad");
-  rig.seal_all();
-  must(rig.buffer->record_claim(rig.sealed[1], {"primary:gz", "logs/20260101_0.gz"}));
-  must(rig.buffer->set_aside(rig.sealed[2]));
-  rig.options.gzip = true;
-  rig.open();
-  rig.send({"gzipped\n"}, "zip");
-  rig.seal_all();
-  rig.options.gzip = false;
-  rig.open();
-  rig.send({"hello\n"}, "app");
-  for (auto& path : rig.disk.paths()) {
-    if (!path.ends_with(".v1")) continue;
-    FILE* f = fopen(("tests/data/buffer-v1" + path.substr(7)).c_str(), "w");
-    fwrite(rig.disk.content(path).data(), 1, rig.disk.content(path).size(), f);
-    fclose(f);
-  }
-}  // TEMPORARY END
-
 }  // namespace
 }  // namespace gcsink::test
