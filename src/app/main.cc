@@ -129,7 +129,7 @@ class CommandLine {
   void add_patience(CLI::App& command) {
     command
         .add_option("--patience", patience_seconds_, "Give up after so many seconds of failures")
-        ->check(CLI::Range(0, 1'000'000))
+        ->check(CLI::Range(0.0, 1e6))
         ->capture_default_str();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "core/ruby_value.h"
 #include "upload/name_text.h"
@@ -35,6 +36,20 @@ bool is_field_key(const std::string& key) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
            std::string_view("-_.@").contains(letter);
   });
+}
+
+std::int64_t round_down(std::int64_t time, std::int64_t step) {
+  return time - (time % step + step) % step;
+}
+
+// The first second at which the zone's offset is no longer that of `from`, as it is not at `to`.
+std::int64_t jump_between(const TimeZone& zone, std::int64_t from, std::int64_t to) {
+  const int offset = zone.offset_at(from).seconds;
+  while (to - from > 1) {
+    const std::int64_t middle = std::midpoint(from, to);
+    (zone.offset_at(middle).seconds == offset ? from : to) = middle;
+  }
+  return to;
 }
 
 }  // namespace
@@ -72,26 +87,31 @@ config::ManualEntry describe_chunk_keys() {
   return config::describe(
       "`<buffer KEYS>`: slices",
       "Events with the same keys share a chunk, and a chunk becomes one object. `KEYS` lists any "
-      "of "
-      "`time`, `tag` and record fields such as `user` or `$.kubernetes.namespace`. It is `time` if "
+      "of `time`, `tag` and record fields such as `user` or `$.kubernetes.namespace`. It is `time` "
+      "if "
       "it is left out, and `[]` means none.",
       slice_table);
 }
 
+// Slices follow the zone's clock. If it jumps into another slice, that one starts at the jump.
 std::int64_t slice_start(const ChunkKeys& keys, std::int64_t time) {
   const int offset = keys.zone.offset_at(time).seconds;
-  const std::int64_t into_slice = ((time + offset) % *keys.timekey + *keys.timekey) % *keys.timekey;
-  const std::int64_t start = time - into_slice;
-  // The clocks may have changed since the slice began.
-  const std::int64_t corrected = start + offset - keys.zone.offset_at(start).seconds;
-  return corrected <= time ? corrected : start;
+  const std::int64_t start = round_down(time + offset, *keys.timekey) - offset;
+  const int earlier_offset = keys.zone.offset_at(start).seconds;
+  if (earlier_offset == offset) return start;
+  const std::int64_t jump = jump_between(keys.zone, start, time);
+  const std::int64_t before = round_down(jump - 1 + earlier_offset, *keys.timekey);
+  return before == start + offset ? before - earlier_offset : jump;
 }
 
 std::int64_t slice_end(const ChunkKeys& keys, std::int64_t start) {
-  const std::int64_t usual = start + *keys.timekey;
-  const std::int64_t next = slice_start(keys, usual);
-  if (next > start) return next;
-  return usual + keys.zone.offset_at(start).seconds - keys.zone.offset_at(usual).seconds;
+  const int offset = keys.zone.offset_at(start).seconds;
+  const std::int64_t on_the_clock = round_down(start + offset, *keys.timekey) + *keys.timekey;
+  const std::int64_t end = on_the_clock - offset;
+  const int later_offset = keys.zone.offset_at(end).seconds;
+  if (later_offset == offset) return end;
+  const std::int64_t jump = jump_between(keys.zone, start, end);
+  return slice_start(keys, jump) == start ? on_the_clock - later_offset : jump;
 }
 
 KeyTracker::KeyTracker(ChunkKeys keys) : keys_(std::move(keys)) {

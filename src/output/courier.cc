@@ -45,8 +45,10 @@ bool Courier::deliver_next() {
   std::optional<UploadJob> job = queue_.take();
   if (!job) return false;
   const ChunkPtr chunk = job->chunk;
-  // The secondary may have it already, and then the bucket must not get it too.
-  const bool diverted = parts_.secondary && chunk->claim() && !chunk->is_shelved() &&
+  // The secondary may have it already, and then the bucket must not get it too. But a chunk that
+  // was set aside starts with the bucket again, since that is what the operator will have mended.
+  const bool starts_afresh = chunk->is_shelved() && job->failures == 0;
+  const bool diverted = parts_.secondary && chunk->claim() && !starts_afresh &&
                         chunk->claim()->claimant.starts_with(secondary_role);
   const auto place = deliver_to(diverted ? *parts_.secondary : *parts_.primary, chunk);
   if (place) {

@@ -209,7 +209,7 @@ TEST_F(FileBuffer, ADeletedFileIsCountedAndHoldsNothingUp) {
   send({"3"});
   EXPECT_THAT(all_texts(), ElementsAre("", "3"));
   EXPECT_EQ(probe->events_dropped, 2);
-  EXPECT_THAT(log.text(), HasSubstr("was deleted, with 2 events"));
+  EXPECT_THAT(log.text(), HasSubstr("was deleted before its 2 events"));
 }
 
 class MemoryBuffer : public testing::Test, public BufferRig {
@@ -233,7 +233,7 @@ TEST_F(MemoryBuffer, SavesBesideAFolderThatIsInUseAndResumesFromThere) {
   send({"1"});
   seal_all();
   must(buffer->close());
-  EXPECT_THAT(log.text(), HasSubstr("saved in /buffer.1"));
+  EXPECT_THAT(log.text(), HasSubstr("saved 1 event in /buffer.1"));
   disk.cut_power();
   open();
   send({"2"});

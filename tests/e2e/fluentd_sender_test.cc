@@ -71,7 +71,8 @@ class FluentdSenderTest : public ProgramTest {
 TEST_F(FluentdSenderTest, AcknowledgedGzipChunksAreArchived) {
   const auto daemon = start(archive("", "@type file\npath buffer\nflush_mode immediate"));
   log_numbers("web", 0, 2000);
-  const auto fluentd = start_fluentd(forward_to("**", "compress gzip\n" + server(daemon->port())));
+  const auto fluentd =
+      start_fluentd(forward_to("app.**", "compress gzip\n" + server(daemon->port())));
   EXPECT_EQ(await_numbers(2000), numbers(2000)) << fluentd->output() << fluentd->log();
   EXPECT_EQ(fluentd->stop(), 0);
   EXPECT_EQ(stored_numbers(), numbers(2000));
@@ -154,7 +155,7 @@ TEST_F(FluentdSenderTest, ThreeReplicasLoseAndOverwriteNothingWhenOneIsKilled) {
   gcs.set_delay(20ms);
   log_numbers("web", 0, 3000);
   const auto fluentd = start_fluentd(
-      forward_to("**", server(port) + server(daemons[1]->port()) + server(daemons[2]->port())));
+      forward_to("app.**", server(port) + server(daemons[1]->port()) + server(daemons[2]->port())));
   ASSERT_TRUE(eventually([&] { return daemons[0]->metric("gcsink_events_received_total") > 0; }));
   daemons[0].reset();
   log_numbers("web", 3000, 3000);

@@ -182,7 +182,7 @@ TEST_F(Forward, BadInputCostsItsSenderTheConnectionAndKeepsEarlierMessages) {
       {"\x93\xA1t\xDB\xFF\xFF\xFF\xFF", "chunk_size_limit"},
       {"\x93\xA1t\xDD\xFF\xFF\xFF\xFF", "chunk_size_limit"},
       {std::string(200'000, '\x91'), "nesting_limit"},
-      {"GET / HTTP/1.1\r\n\r\n", "@type http"},
+      {"GET / HTTP/1.1\r\n\r\n", "not the Forward protocol"},
       {"\x92\xA1t\xC1", "not MessagePack"},
       {packed("[1,1,{}]"), "tag must be a string"},
       {forward_message(message, std::string(70'000, 't'), one_entry), "tag_size_limit"},

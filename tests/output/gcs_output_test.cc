@@ -94,8 +94,8 @@ class GcsOutputs : public testing::Test {
 
 TEST_F(GcsOutputs, LateEventsShareAnObjectAndAreCounted) {
   open();
-  send("a", "now");
   send("a", "late,", 3h);
+  send("a", "now");
   run_for(30s);
   send("a", "later", 3h);
   EXPECT_THAT(run_for(2h), ElementsAre(30, 70 * 60 - 30));

@@ -126,16 +126,20 @@ TEST(NameProperty, AnyValuesGiveAValidNameInsideThePath) {
   });
 }
 
-TEST(NameProperty, TheNamesOfASliceDifferInTheIndexAlone) {
+TEST(NameProperty, ANameIsCutOnlyIfTooLongAndThenAlikeForEveryIndex) {
   check_property([] {
     const NameTemplate names = template_of("${tag}/${user}_%{index}");
     const std::string tag = any_value() + std::string(*rc::gen::inRange(0, 9), 't');
     // Up to the limit with a short index, and past it with a long one.
-    const std::size_t size = escape_name_value(tag).size() + *rc::gen::inRange(3, 12);
-    const ChunkInfo chunk = chunk_with(tag, std::string(1024 - std::min(size, 1024UL), 'u'));
+    const std::size_t size = escape_name_value(tag).size() + *rc::gen::inRange(0, 12);
+    const std::string user(1024 - std::min(size, 1024UL), 'u');
+    const ChunkInfo chunk = chunk_with(tag, user);
+    const std::string whole = escape_name_value(tag) + "/" + user + "_0";
     const std::string last = names.render(chunk, 9'999'999'999);
     RC_ASSERT(last.size() <= longest_object_name);
-    RC_ASSERT(names.render(chunk, 0) == last.substr(0, last.size() - 10) + "0");
+    RC_ASSERT(
+        names.render(chunk, 0) ==
+        (whole.size() <= longest_object_name ? whole : last.substr(0, last.size() - 10) + "0"));
   });
 }
 
