@@ -79,11 +79,12 @@ Result<std::shared_ptr<Output>> Engine::start_output(const OutputPlan& plan) {
   std::shared_ptr<OutputProbe> probe = metrics_.output(plan.id, plan.type);
   if (plan.stdout_formatter) return make_stdout_output(plan.stdout_formatter, std::move(probe));
   if (!plan.gcs) return make_null_output(std::move(probe));
-  const std::shared_ptr<GcsOutput> output =
+  std::shared_ptr<GcsOutput> output =
       TRY(GcsOutput::open(plan.id, *plan.gcs, world_, std::move(probe)));
   const Result<void> started = output->start();
   if (!started) std::ignore = output->finish_stop({});
-  return started.transform([&] { return output; });
+  TRY(started);
+  return output;
 }
 
 std::shared_ptr<Sink> Engine::sink_for(const Target& target) {

@@ -129,6 +129,7 @@ Result<void> ship_command(const CommonArguments& arguments, const ShipArguments&
   const Blueprint whole = TRY(read_blueprint(arguments, SourceUse::skip));
   const Blueprint blueprint = TRY(narrow_to_tag(whole, ship));
   std::vector<ShipInput> inputs;
+  inputs.reserve(ship.files.size());
   for (const std::string& path : ship.files) inputs.push_back(TRY(ShipInput::find(path)));
   if (inputs.empty()) inputs.push_back(TRY(ShipInput::find("-")));
   std::uint64_t events = TRY(check_files(inputs, options));

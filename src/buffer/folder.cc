@@ -113,7 +113,7 @@ Result<void> BufferFolder::publish(const ChunkId& chunk,
 }
 
 Result<std::string> BufferFolder::shelve(const std::string& file, Shelf shelf) const {
-  const std::string moved = path_of(shelf) + file.substr(file.rfind('/'));
+  std::string moved = path_of(shelf) + file.substr(file.rfind('/'));
   TRY(files_.create_folder(path_of(shelf), dir_permission_));
   TRY(files_.rename(file, moved));
   // If either sync fails, a power cut at worst puts the file back where it was.

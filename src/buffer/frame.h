@@ -17,7 +17,7 @@ inline constexpr std::size_t frame_header_size = 28;
 enum class FrameKind : std::uint32_t { description = 1, text = 2, gzipped_text = 3 };
 
 struct FrameHeader {
-  FrameKind kind;
+  FrameKind kind = FrameKind::text;
   std::uint32_t text_size = 0;  // Before compression.
   std::uint32_t records = 0;
 };

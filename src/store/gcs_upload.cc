@@ -30,7 +30,7 @@ class Transfer {
         head_.append(bytes);
         return {};
       }
-      const auto start = [&](auto... common) {
+      const auto start = [&](const auto&... common) {
         // Or the stream's destructor would publish whatever it had been given so far.
         return client_.WriteObject(options_.bucket, name_, gcs::AutoFinalizeDisabled(), common...);
       };
@@ -42,7 +42,7 @@ class Transfer {
 
   Result<void> finish() {
     if (!stream_) {
-      const auto insert = [&](auto... common) {
+      const auto insert = [&](const auto&... common) {
         return client_.InsertObject(options_.bucket, name_, head_.view(), common...);
       };
       const auto stored = std::apply(insert, parameters());

@@ -33,7 +33,7 @@ class SecondaryFile final : public Archive {
 
   Result<std::string> deliver(const Parcel& parcel) override {
     const std::lock_guard lock(mutex_);
-    const std::string path = TRY(choose_file(parcel));
+    std::string path = TRY(choose_file(parcel));
     const std::unique_ptr<File> file = TRY(files_.open(path));
     const std::uint64_t start = options_.append ? TRY(file->size()) : 0;
     const Result<void> written = write_text(parcel, *file, start);
@@ -53,11 +53,12 @@ class SecondaryFile final : public Archive {
     TRY(files_.create_folder(parent_folder(first), options_.dir_permission));
     if (first != std::exchange(last_first_name_, first)) next_index_ = 0;
     while (true) {
-      const std::string path = names_.render(parcel.info, next_index_);
+      std::string path = names_.render(parcel.info, next_index_);
       auto created = files_.create(path, options_.file_permission);
-      if (!failed_with(created, ErrorKind::name_taken)) TRY(std::move(created));
+      const bool exists = failed_with(created, ErrorKind::name_taken);
+      if (!exists) TRY(std::move(created));
       ++next_index_;
-      if (!created && !options_.append) continue;
+      if (exists && !options_.append) continue;
       TRY(files_.sync_folder(parent_folder(path)));
       TRY(parcel.record_claim({claimant_, path}));
       return path;

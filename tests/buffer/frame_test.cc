@@ -33,7 +33,7 @@ Payloads payloads_of(FrameReader& frames) {
 
 // Some are longer than the reader's window, and some imitate frames.
 std::string any_bytes() {
-  const std::string text = *rc::gen::arbitrary<std::string>();
+  std::string text = *rc::gen::arbitrary<std::string>();
   const int shape = *rc::gen::resize(100, rc::gen::inRange(0, 12));
   if (shape == 0) return text + std::string(*rc::gen::inRange(16'000, 17'000), '\0') + text;
   if (shape == 1) return text + "\xC1GCS" + text;

@@ -64,7 +64,7 @@ TEST_F(LimitsTest, RefusalsDoNotFloodTheLog) {
     sender.send("GET / HTTP/1.1\r\n\r\n");
     EXPECT_TRUE(sender.await_close());
   }
-  EXPECT_THAT(daemon->log(), testing::HasSubstr("not the Forward protocol"));
+  EXPECT_THAT(daemon->log(), testing::HasSubstr("HTTP needs a source with @type http"));
   EXPECT_LT(std::ranges::count(daemon->log(), '\n'), 30);
 }
 
