@@ -4,12 +4,11 @@
 source Gem.sources.to_a.first
 
 gemspec
-# A checkout runs build/gcsink, so RubyGems need not warn that the extension is not built.
-Bundler.load_gemspec(File.join(__dir__, "fluent-plugin-gcsink.gemspec")).extensions.clear
 gem "fluentd", ENV["FLUENTD_VERSION"] if ENV.key?("FLUENTD_VERSION")
 
 group :development do
   gem "bundler-audit", "~> 0.9", require: false
+  gem "oj", "~> 3.16", require: false # As in fluent-package, and in the recordings of tests/data.
   gem "rake", "~> 13.0"
   gem "rubocop", "~> 1.70", require: false
   gem "steep", ">= 1.9", "< 3", require: false

@@ -11,7 +11,7 @@ class InstallationTest < GemTest
     version = File.read(File.join(ROOT, "VERSION")).strip
     gem = File.join(ROOT, "dist/fluent-plugin-gcsink-#{version}-#{Gem::Platform.local.cpu}-linux.gem")
     no_programs = { "PATH" => path("nothing") }
-    run!(*ruby_tool("gem"), "install", "--local", "--no-document", gem, env: no_programs)
+    gem!("install", "--local", "--no-document", gem, env: no_programs)
 
     assert_archives_tailed_file(no_programs)
   end

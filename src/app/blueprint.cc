@@ -88,8 +88,8 @@ class BlueprintReader {
     if (!type) return refuse(section.location, "<{}> needs the option @type", section.name);
     if (type == "copy") return read_copy(section, route, is_optional);
     if (type != "relabel") {
-      return Target{Target::Kind::output, section.location,
-                    TRY(read_output(section, *type, route, is_optional))};
+      auto output = TRY(read_output(section, *type, route, is_optional));
+      return Target{Target::Kind::output, section.location, std::move(output)};
     }
     const std::optional<std::string> label = section.value("@label");
     if (!label) return refuse(section.location, "@type relabel needs the option @label");

@@ -49,7 +49,8 @@ template <typename T>
 
 }  // namespace gcsink
 
-// Yields the value of a Result, or returns its error from the enclosing function.
+// Yields the value of a Result, or returns its error from the enclosing function. Keep it out of a
+// braced list, where that return would leak the elements before it.
 #define TRY(...)                                                                \
   ({                                                                            \
     auto tried_result = (__VA_ARGS__);                                          \

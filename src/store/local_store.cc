@@ -84,10 +84,11 @@ class LocalStore final : public ObjectStore {
         configured_metadata_(options.object_metadata) {}
 
   Result<void> put(const Upload& upload, IfTaken if_taken) override {
+    const Metadata metadata = TRY(checked_metadata(upload, configured_metadata_));
     const nlohmann::json record{{"name", upload.name},
                                 {"contentType", upload.content_type},
                                 {"contentEncoding", upload.content_encoding},
-                                {"metadata", TRY(checked_metadata(upload, configured_metadata_))}};
+                                {"metadata", metadata}};
     const std::string path = TRY(path_of(upload.name));
     TRY(check_bucket());
     const Descriptor writing = TRY(on_disk(join_writers()));

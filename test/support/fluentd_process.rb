@@ -8,6 +8,8 @@ require "socket"
 class FluentdProcess
   OUR_PLUGINS = File.expand_path("../../lib/fluent/plugin", __dir__)
   ADDRESS = "127.0.0.2"
+  # Or `<match **>` would archive Fluentd's own log.
+  NO_LOG_EVENTS = "<label @FLUENT_LOG>\n<match **>\n@type null\n</match>\n</label>\n"
 
   def self.source(address = ADDRESS, label: nil)
     "<source>\n@type forward\nbind #{address}\nport PORT\n#{"@label #{label}" if label}\n</source>\n"
@@ -25,7 +27,7 @@ class FluentdProcess
   end
 
   def config=(text)
-    File.write(@file, text.gsub("port PORT", "port #{port}"))
+    File.write(@file, NO_LOG_EVENTS + text.gsub("port PORT", "port #{port}"))
   end
 
   def log = File.read(@log, encoding: "UTF-8").scrub
@@ -53,6 +55,11 @@ class FluentdProcess
   end
 
   def signal(name) = Process.kill(name, @pid)
+
+  def flush
+    signal(:USR1)
+    sleep 0.05 while @waiter.alive? && !log.include?("flushing all buffer forcedly")
+  end
 
   def wait
     raise "Fluentd does not end" unless @waiter.join(GemTest::SECONDS_TO_WAIT)

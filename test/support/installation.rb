@@ -20,8 +20,11 @@ module Installation
 
   def ruby_tool(name) = [Gem.ruby, File.join(RbConfig::CONFIG.fetch("bindir"), name)]
 
+  # The toolchain's gemrc would override GEM_HOME.
+  def gem!(*arguments, env: {}) = run!(*ruby_tool("gem"), *arguments, "--norc", env: env)
+
   def assert_archives_tailed_file(env)
-    assert_empty run!(*ruby_tool("gem"), "list").lines.grep(/\Agoogle|\Afluent-plugin-gcs /)
+    assert_empty gem!("list").lines.grep(/\Agoogle|\Afluent-plugin-gcs /)
     File.write(path("app.log"), "one\ntwo\n")
     fluentd = start_fluentd(<<~CONF, plugins: nil, env: user_env.merge(env))
       <source>
