@@ -67,6 +67,13 @@ bool write_element(simdjson::dom::element element, std::size_t depth_left, Msgpa
   return true;
 }
 
+// simdjson's own text for the most usual error calls it fatal.
+std::string_view cause_of(simdjson::error_code error) {
+  if (error != simdjson::TAPE_ERROR) return simdjson::error_message(error);
+  return "a comma or bracket is missing or extra, or there is a word that JSON lacks, such as NaN "
+         "or a comment";
+}
+
 }  // namespace
 
 struct JsonReader::Parser {
@@ -79,7 +86,7 @@ struct JsonReader::Parser {
     simdjson::dom::element root;
     if (error == simdjson::SUCCESS) error = dom.parse(json.data(), json.size()).get(root);
     if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR) {
-      return fail(ErrorKind::invalid, "bad JSON: {}", simdjson::error_message(error));
+      return fail(ErrorKind::invalid, "bad JSON: {}", cause_of(error));
     }
     const std::size_t size_before = out.size();
     MsgpackWriter writer(out);

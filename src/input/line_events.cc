@@ -13,6 +13,8 @@ constexpr std::size_t deepest_line_nesting = 1000;
 // JSON among this many first lines means that a file may be JSON with a bad start.
 constexpr std::uint64_t lines_that_confirm_text = 100;
 constexpr std::size_t longest_quoted_time = 64;
+constexpr std::string_view bare_returns =
+    "lines seem to end in a bare carriage return; convert them with `tr '\\r' '\\n'`";
 
 Result<void> check_first_line(std::string_view line, bool may_hold_zeros) {
   const bool has_zeros = line.contains('\0');
@@ -79,6 +81,7 @@ Result<std::optional<Event>> LineEvents::read_event() {
 Result<void> LineEvents::read_json(std::string_view line) {
   const Result<void> read = json_.append(line, deepest_line_nesting, record_);
   if (read && MsgpackReader(record_.view()).peek().type == Token::Type::map) return {};
+  if (trim(line).contains("}\r{")) return fail(ErrorKind::invalid, "{}", bare_returns);
   std::string_view cause = read ? "not a JSON object" : std::string_view(read.error().message);
   if (cause.ends_with('.')) cause.remove_suffix(1);
   const bool may_be_document = events_ == 1 && starts_like_json(trim(line));
@@ -91,9 +94,8 @@ Result<void> LineEvents::read_json(std::string_view line) {
 
 Result<void> LineEvents::read_text(std::string_view line) {
   if (is_format_guessed_ && events_ == 1 && line.contains('\r')) {
-    return fail(ErrorKind::invalid,
-                "lines seem to end in a bare carriage return; convert them with `tr '\\r' '\\n'`, "
-                "or pass --format text to keep this as one line");
+    return fail(ErrorKind::invalid, "{}, or pass --format text to keep this as one line",
+                bare_returns);
   }
   if (is_format_guessed_ && events_ <= lines_that_confirm_text && trim(line).starts_with('{') &&
       json_.append(line, deepest_line_nesting, record_)) {

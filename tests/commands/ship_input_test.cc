@@ -81,6 +81,8 @@ TEST_F(ShipInputTest, AFaultAnywhereInTheFilesIsNamedBeforeAnyRequest) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {"{\"n\":1}\n\n{\"n\":\n", "bad:3: bad JSON"},
       {"{\"n\":1}\nplain\n", "bad:2: bad JSON"},
+      {"{\"n\":NaN}\n", "such as NaN"},
+      {"{\"n\":1}\r{\"n\":2}\r", "bad:1: lines seem to end in a bare carriage return"},
       {"{\"n\":1}\n[1]\n", "bad:2: not a JSON object"},
       {"n\":0}\n{\"n\":1}\n", "bad:2: this line is JSON, but the first is not"},
       {"[\n  {\"n\": 1}\n]\n", "jq -c"},
