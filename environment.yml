@@ -35,7 +35,7 @@ dependencies:
   - openssl>=3.3,<4
   - cpp-httplib>=0.18,<1
   # Command line, logs, metrics
-  - cli11>=2.4,<3
+  - cli11>=2.6,<3
   - spdlog>=1.14,<2
   - prometheus-cpp>=1.2,<2
   # Tests

@@ -95,12 +95,7 @@ Findings examine_bucket(ObjectStore& store, const UploadOptions& upload, bool is
     return {judge_missing_bucket(store, upload, is_local)};
   if (failed_with(access, ErrorKind::unauthenticated))
     return {{Verdict::failed, "credentials", access.error().message}};
-  if (!access) {
-    const bool is_outage = access.error().kind == ErrorKind::unavailable;
-    return {{Verdict::failed, "bucket",
-             access.error().message +
-                 (is_outage ? "; check the network, the proxy and the option endpoint" : "")}};
-  }
+  if (!access) return {{Verdict::failed, "bucket", access.error().message}};
 
   Findings findings{{Verdict::ok, "bucket", store.url_of("") + " answers"}};
   if (!access->missing_permissions) {

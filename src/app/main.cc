@@ -44,6 +44,7 @@ A range selects whole slices. A time without an offset is in the zone of the sli
 class CommandLine {
  public:
   CommandLine() {
+    app_.get_formatter()->enable_footer_formatting(false);
     app_.set_version_flag("--version", fmt::format("gcsink {}", version()));
     app_.add_option("-c,--config", common_.config_file, "The configuration, in Fluentd's syntax")
         ->option_text("FILE");

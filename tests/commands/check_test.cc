@@ -91,6 +91,12 @@ TEST_F(CheckTest, FailsOnAKeyfileThatIsNotThere) {
   EXPECT_THAT(gcs.requests(), IsEmpty());
 }
 
+TEST_F(CheckTest, HelpKeepsTheLayoutOfItsExamples) {
+  EXPECT_THAT(run(gcsink({"--help"})).output, HasSubstr("\n  gcsink -c fluent.conf     "));
+  EXPECT_THAT(run(gcsink({"check", "--help"})).output,
+              HasSubstr("\n  gcsink check -c fluent.conf\n"));
+}
+
 TEST_F(CheckTest, ExaminesASecondaryBucketToo) {
   EXPECT_THAT(
       check(archive("<secondary>\n@type gcs\nbucket spare\nauto_create_bucket false\n</secondary>",
