@@ -17,6 +17,7 @@ dependencies:
   - libgoogle-cloud-storage-devel=3.3
   - libgoogle-cloud-devel=3.3
   - nlohmann_json>=3.11,<4
+  - libcrc32c>=1.1,<2
   # Compression; the programs read our objects back in tests
   - zlib-ng>=2.2,<3
   - zlib>=1.3,<2

@@ -99,6 +99,7 @@ auto drain(LoadShape shape, int threads, Duration delay) {
     Trial trial(bench.folder);
     TRY(trial.start(setup));
     TRY(trial.send(load));
+    if (shape.tags == 1) TRY(trial.seal());
     TRY(trial.stop());
     if (trial.objects() > 0) return fail(ErrorKind::invalid, "a chunk was stored before the drain");
     const Stopwatch watch;
@@ -163,7 +164,7 @@ std::vector<Scenario> all_scenarios() {
                           .title = "Fluentd with fluent-plugin-gcs",
                           .run = archive({Shipper::reference, "", chunks_of_64m}),
                           .is_charted = true},
-                         {"drain", "Draining one large chunk", drain({}, 1, 0ms)},
+                         {"drain", "Draining one large sealed chunk", drain({}, 1, 0ms)},
                          {.name = "tags",
                           .title = "1,000 tags, 100 events a message",
                           .run = archive(usual, many_tags),

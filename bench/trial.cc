@@ -151,6 +151,15 @@ Result<void> Trial::flush() {
   return await("empty its buffer", 10ms, [&] { return !holds_chunks(folder_ + "/buffer"); });
 }
 
+Result<void> Trial::seal() {
+  using enum test::Step;
+  for (const test::Step step : {multipart, resumable_start})
+    gcs_.inject(step, test::Fault::status(503), test::FakeGcs::until_cleared);
+  process_.signal(SIGUSR1);
+  return await("try an upload", 10ms,
+               [&] { return gcs_.count(multipart) + gcs_.count(resumable_start) > 0; });
+}
+
 Result<void> Trial::stop() {
   TRY(process_.poll());
   process_.signal(SIGTERM);
@@ -158,6 +167,7 @@ Result<void> Trial::stop() {
 }
 
 Result<void> Trial::drain(const Setup& setup, Duration delay_per_request) {
+  gcs_.clear_faults();
   gcs_.set_delay(delay_per_request);
   TRY(launch(setup, {GCSINK_PROGRAM, "drain"}));
   return await_exit();

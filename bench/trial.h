@@ -33,6 +33,8 @@ class Trial {
   [[nodiscard]] Result<void> send(const Load& load) const;
   // Returns once the buffer is empty.
   [[nodiscard]] Result<void> flush();
+  // Has the only chunk sealed, while the double refuses its upload until drain().
+  [[nodiscard]] Result<void> seal();
   // Leaves what is buffered on disk.
   [[nodiscard]] Result<void> stop();
   // Runs `gcsink drain` to its end.

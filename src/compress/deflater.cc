@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t deflate_output_step = 128 * kib;
 constexpr std::size_t zlib_ng_state_size = 512 * kib;
-constexpr int zlib_ng_memory_level = 8;
+constexpr int zlib_ng_memory_level = 9;
 
 // ISA-L's interface lacks const, but it does not write to its input.
 std::uint8_t* as_octets(const char* bytes) {
@@ -53,11 +53,11 @@ void Deflater::compress_with_zlib_ng(const Block& block, int level, Bytes& out) 
                        Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
-  // Logs repeat in long runs, so a short search that does not settle for a short match finds as
-  // much as the stock level 5, in a tenth less time.
+  // Logs repeat in long runs. A short search that does not settle for a short match, and that does
+  // not index the inside of long ones, finds as much as zlib's level 6.
   if (level == default_gzip_level) {
-    zng_deflateTune(&stream, /*good_length=*/8, /*max_lazy=*/16, /*nice_length=*/258,
-                    /*max_chain=*/8);
+    zng_deflateTune(&stream, /*good_length=*/8, /*max_lazy=*/10, /*nice_length=*/258,
+                    /*max_chain=*/6);
   }
   if (!block.history.empty()) {
     zng_deflateSetDictionary(&stream, as_octets(block.history.data()),

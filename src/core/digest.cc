@@ -1,12 +1,10 @@
 #include "core/digest.h"
 
-#include <isa-l/crc.h>
+#include <crc32c/crc32c.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
 #include <stdexcept>
-
-#include "core/units.h"
 
 namespace gcsink {
 namespace {
@@ -27,13 +25,7 @@ std::string digest_with(const EVP_MD* algorithm, std::string_view bytes) {
 }  // namespace
 
 std::uint32_t crc32c(std::string_view bytes, std::uint32_t previous) {
-  std::uint32_t state = ~previous;
-  while (!bytes.empty()) {
-    const std::string_view piece = bytes.substr(0, gib);  // ISA-L counts in an int.
-    state = crc32_iscsi(as_unsigned(piece.data()), static_cast<int>(piece.size()), state);
-    bytes.remove_prefix(piece.size());
-  }
-  return ~state;
+  return ::crc32c_extend(previous, as_unsigned(bytes.data()), bytes.size());
 }
 
 std::string md5(std::string_view bytes) { return digest_with(EVP_md5(), bytes); }

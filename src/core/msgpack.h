@@ -71,10 +71,11 @@ class MsgpackReader {
       : position_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
   [[nodiscard]] bool at_end() const { return position_ == end_; }
+  [[nodiscard]] const char* end() const { return end_; }
   [[nodiscard]] std::string_view rest() const { return {position_, end_}; }
 
   // Steps over one token. It stays in place if the token is incomplete or malformed.
-  Token next() {
+  [[gnu::always_inline]] Token next() {
     if (position_ == end_) [[unlikely]]
       return {.type = Token::Type::incomplete, .number = 1};
     const auto lead = static_cast<std::uint8_t>(*position_);
@@ -82,10 +83,25 @@ class MsgpackReader {
     if (lead == 0xD9 && end_ - position_ > 1) {
       return content(Token::Type::string, 2, static_cast<std::uint8_t>(position_[1]));
     }
-    if (lead >= 0xC0) return next_tagged(lead);
+    if (lead >= 0xC0) {
+      // On copies, so that the caller's cursor and token can stay in registers.
+      MsgpackReader cursor = *this;
+      const auto [type, extension_type, number, bytes] = cursor.next_tagged(lead);
+      position_ = cursor.position_;
+      return {type, extension_type, number, bytes};
+    }
     ++position_;
     if (lead < 0x80) return {.type = Token::Type::positive, .number = lead};
     return {.type = lead < 0x90 ? Token::Type::map : Token::Type::array, .number = lead & 0x0FU};
+  }
+
+  // Steps over up to `count` strings of under 32 bytes, which is most of a record, and returns how
+  // many of `count` are left.
+  std::uint64_t skip_short_strings(std::uint64_t count) {
+    for (; count > 0 && end_ - position_ >= 32 && (*position_ & 0xE0) == 0xA0; --count) {
+      position_ += 1 + (*position_ & 0x1F);
+    }
+    return count;
   }
 
   [[nodiscard]] Token peek() const { return MsgpackReader(*this).next(); }

@@ -12,6 +12,23 @@
 namespace gcsink {
 namespace {
 
+// Most numbers in logs have a few decimals, and these need no search for the shortest digits: up to
+// 15 of them, only one decimal reads back as a given double. Returns null for any other number.
+char* write_short_decimal(double value, char* to) {
+  constexpr std::int64_t million = 1'000'000;
+  const double size = std::abs(value);
+  if (!(size >= 1e-4 && size < 1e9)) return nullptr;
+  const std::int64_t millionths = std::llrint(size * million);
+  if (static_cast<double>(millionths) / million != size) return nullptr;
+  if (value < 0) *to++ = '-';
+  char* point = std::to_chars(to, to + 9, millionths / million).ptr;
+  // The leading 1 keeps the zeros after it, and then makes way for the point.
+  char* end = std::to_chars(point, point + 7, million + millionths % million).ptr;
+  *point = '.';
+  while (end[-1] == '0' && end[-2] != '.') --end;
+  return end;
+}
+
 // Where one pair of a map lies in the output.
 struct PairSpan {
   std::size_t key;
@@ -166,6 +183,7 @@ void append_real(double value, Bytes& out) {
 }
 
 char* write_real(double value, char* to) {
+  if (char* end = write_short_decimal(value, to)) return end;
   if (!std::isfinite(value)) {
     const std::string_view name = std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
     return std::ranges::copy(name, to).out;

@@ -25,12 +25,19 @@ char* write_hex_escape(std::string_view prefix, std::string_view digits, unsigne
   return to;
 }
 
-char* write_valid_byte(unsigned char byte, char* to) {
+char* write_escape(unsigned char byte, char* to) {
   const char letter = json_escapes[byte];
   if (letter == 'u') return write_hex_escape("\\u00", "0123456789abcdef", byte, to);
-  if (letter != 0) *to++ = '\\';
-  *to++ = letter != 0 ? letter : static_cast<char>(byte);
+  *to++ = '\\';
+  *to++ = letter;
   return to;
+}
+
+inline char* write_valid_byte(unsigned char byte, char* to) {
+  if (json_escapes[byte] != 0) [[unlikely]]
+    return write_escape(byte, to);
+  *to = static_cast<char>(byte);
+  return to + 1;
 }
 
 }  // namespace

@@ -54,12 +54,16 @@ void copy_with_text_keys(MsgpackReader& reader, Bytes& out) {
 [[gnu::always_inline]] inline char* JsonWriter::write_value(MsgpackReader& reader, char* to) {
   const Token token = reader.next();
   if (token.is_text()) [[likely]]
-    return write_json_string(token.bytes, input_end_, to);
+    return write_json_string(token.bytes, reader.end(), to);
   switch (token.type) {
     case Token::Type::map:
-      return write_map(reader, token.number, to);
-    case Token::Type::array:
-      return write_array(reader, token.number, to);
+    case Token::Type::array: {
+      MsgpackReader inner = reader;
+      to = token.type == Token::Type::map ? write_map(inner, token.number, to)
+                                          : write_array(inner, token.number, to);
+      reader = inner;
+      return to;
+    }
     case Token::Type::positive:
       return std::to_chars(to, to + longest_integer, token.number).ptr;
     case Token::Type::negative:
@@ -69,7 +73,7 @@ void copy_with_text_keys(MsgpackReader& reader, Bytes& out) {
     case Token::Type::boolean:
       return write_word(token.number != 0 ? "true" : "false", to);
     case Token::Type::extension: {
-      if (!token.is_event_time()) return write_json_string(token.bytes, input_end_, to);
+      if (!token.is_event_time()) return write_json_string(token.bytes, reader.end(), to);
       const auto seconds = load_big_endian<std::uint32_t>(token.bytes.data());
       return std::to_chars(to, to + longest_integer, seconds).ptr;
     }
@@ -93,7 +97,6 @@ void JsonWriter::append(std::string_view value, Bytes& out) {
 
 bool JsonWriter::try_append(std::string_view value, Bytes& out) {
   keys_.clear();
-  input_end_ = value.data() + value.size();
   MsgpackReader reader(value);
   char* start = out.spare(json_room(value.size()));
   const char* end = write_value(reader, start);
@@ -112,7 +115,8 @@ char* JsonWriter::write_array(MsgpackReader& reader, std::uint64_t elements, cha
   return to;
 }
 
-char* JsonWriter::write_map(MsgpackReader& reader, std::uint64_t pairs, char* to) {
+char* JsonWriter::write_map(MsgpackReader& outer, std::uint64_t pairs, char* to) {
+  MsgpackReader reader = outer;  // A local one stays in registers while we write through `to`.
   const std::size_t first = keys_.size();
   const bool is_small = pairs <= most_keys_compared_in_pairs;
   std::uint64_t seen_bits = 0;
@@ -128,17 +132,19 @@ char* JsonWriter::write_map(MsgpackReader& reader, std::uint64_t pairs, char* to
     seen_bits |= bit;
     keys_.emplace_back(key.bytes.data(), key.bytes.size());
 
-    if (i > 0) *to++ = ',';
-    to = write_json_string(key.bytes, input_end_, to);
+    to = write_json_string(key.bytes, reader.end(), to);
     *to++ = ':';
     to = write_value(reader, to);
     if (to == nullptr) return nullptr;
+    *to++ = ',';
   }
+  if (pairs > 0) --to;  // The last comma.
   *to++ = '}';
   if (!is_small && !allows_repeats_ && sorting_finds_repeat(std::span(keys_).subspan(first))) {
     return nullptr;
   }
   keys_.resize(first);
+  outer = reader;
   return to;
 }
 

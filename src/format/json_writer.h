@@ -20,10 +20,10 @@ class JsonWriter {
   // These return the new end, or null on meeting a key that must be put right.
   char* write_value(MsgpackReader& reader, char* to);
   char* write_array(MsgpackReader& reader, std::uint64_t elements, char* to);
-  char* write_map(MsgpackReader& reader, std::uint64_t pairs, char* to);
+  char* write_map(MsgpackReader& outer, std::uint64_t pairs, char* to);
 
   std::vector<std::string_view> keys_;  // Of the maps that are open.
-  const char* input_end_ = nullptr;
+
   bool allows_repeats_ = false;
 };
 

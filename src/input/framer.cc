@@ -23,6 +23,7 @@ Result<std::size_t> MsgpackFramer::scan(std::string_view bytes, const FrameLimit
   if (scanned_ == 0) deepest_ = children_ = 0;
   std::uint64_t left = left_;
   while (left > 0 || !outer_.empty()) {
+    if (outer_.size() > 1) left = reader.skip_short_strings(left);
     if (left == 0) {
       left = outer_.back();
       outer_.pop_back();

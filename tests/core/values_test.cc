@@ -127,6 +127,21 @@ TEST(RubyValues, FloatsAreSpelledAsByRuby) {
   }
 }
 
+TEST(RubyValues, DecimalsAndTheirNeighboursGetTheShortestDigits) {
+  for (std::int64_t digits = 1; digits < 1'000'000'000'000'000; digits += digits / 500 + 1) {
+    for (const double scale : {1.0, -1e2, 1e6, 1e7}) {
+      const double decimal = static_cast<double>(digits) / scale;
+      for (const double value : {decimal, std::nextafter(decimal, 0.0)}) {
+        if (std::abs(value) < 1e-4) continue;
+        const std::string shortest = fmt::to_string(value);
+        Bytes out;
+        append_real(value, out);
+        ASSERT_EQ(out.view(), shortest.contains('.') ? shortest : shortest + ".0");
+      }
+    }
+  }
+}
+
 TEST(Text, EncodingsReadBackAndRefuseOtherText) {
   EXPECT_EQ(to_hex("\0\xFF"s), "00ff");
   EXPECT_EQ(from_hex("00Ff"), "\0\xFF"s);
