@@ -170,6 +170,9 @@ std::string percent_decode(std::string_view text) {
 
 HttpServer::HttpServer(const FakeGcsOptions& options, HttpHandler handler)
     : handler_(std::move(handler)), reservation_(bound_socket(options.port)) {
+  // Blocking it is not enough: AddressSanitizer unblocks it as a thread ends. Unlike SIG_IGN, a
+  // handler is not passed on to the programs that a test starts.
+  std::signal(SIGPIPE, [](int) {});
   sockaddr_in address{};
   socklen_t size = sizeof address;
   ::getsockname(reservation_.get(), reinterpret_cast<sockaddr*>(&address), &size);
@@ -202,7 +205,7 @@ void HttpServer::stop() {
 std::string HttpServer::host() const { return fmt::format("127.0.0.1:{}", port_); }
 
 void HttpServer::accept_connections(const std::stop_token& stop) {
-  // No signal interrupts these threads, and a write to a closed connection merely fails.
+  // No signal interrupts these threads.
   sigset_t all{};
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
