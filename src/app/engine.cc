@@ -160,4 +160,16 @@ TimePoint Engine::tick() {
   return next;
 }
 
+Result<std::size_t> drain_outputs(Blueprint blueprint, const Surroundings& world, Metrics& metrics,
+                                  Duration patience) {
+  for (OutputPlan& plan : blueprint.outputs) {
+    if (plan.gcs) plan.gcs->flush.at_shutdown = true;
+  }
+  Engine engine(world, metrics);
+  TRY(engine.apply(blueprint));
+  engine.flush();
+  // A stalled request ends by itself, after client_timeout, and then counts as a failure.
+  return engine.stop({24h, patience});
+}
+
 }  // namespace gcsink

@@ -56,4 +56,9 @@ class Engine final : public Pipeline {
   log::Throttle skips_;
 };
 
+// Starts the outputs, uploads all that their buffers hold, and stops them. It gives up after
+// `patience` of failures, and returns how many chunks remain.
+[[nodiscard]] Result<std::size_t> drain_outputs(Blueprint blueprint, const Surroundings& world,
+                                                Metrics& metrics, Duration patience);
+
 }  // namespace gcsink

@@ -12,13 +12,9 @@ Result<std::size_t> upload_saved_folder(OutputPlan plan, const std::string& fold
   plan.gcs->buffer.medium = BufferOptions::Medium::memory;
   plan.gcs->buffer.folder = folder;
   plan.gcs->buffer.fluentd.reset();
-  plan.gcs->flush.at_shutdown = true;
   Metrics metrics;
   const std::shared_ptr<OutputProbe> probe = metrics.output(plan.id, plan.type);
-  Engine engine(world, metrics);
-  TRY(engine.apply({.outputs = {plan}}));
-  engine.flush();
-  const std::size_t remaining = TRY(engine.stop({24h, patience}));
+  const std::size_t remaining = TRY(drain_outputs({.outputs = {plan}}, world, metrics, patience));
   if (const std::uint64_t stored = probe->events_stored + probe->events_secondary; stored > 0) {
     log::info("{}: stored {} that an earlier `gcsink ship` had saved", plan.id,
               plural(stored, "event"));
