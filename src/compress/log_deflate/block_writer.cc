@@ -1,8 +1,11 @@
 #include "compress/log_deflate/block_writer.h"
 
+#include <immintrin.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "compress/log_deflate/avx2.h"
 #include "compress/log_deflate/huffman_code.h"
@@ -14,7 +17,6 @@ constexpr std::uint32_t longest_step = 258;
 constexpr std::size_t end_of_block = 256;
 constexpr std::size_t distance_symbols = 30;
 constexpr std::size_t largest_stored_block = 65535;
-// With it, three literals or one match fit between two flushes.
 constexpr int longest_deflate_word = 15;
 constexpr std::size_t largest_header = 640;
 
@@ -88,36 +90,73 @@ constexpr auto length_spellings = [] {
   return all;
 }();
 
-struct SymbolCounts {
-  std::array<std::uint32_t, HuffmanCode::most_symbols> letters{};  // And lengths.
-  std::array<std::uint32_t, distance_symbols> distances{};
-  std::uint64_t extra_bits = 0;
-};
+// A token is a symbol in 16 bits, with its extra bits above. A literal is its own token, and the
+// symbols of distances follow all others. So counting and writing are loops without a branch.
+using DeflateToken = std::uint32_t;
+constexpr std::size_t first_distance = HuffmanCode::most_symbols;
+constexpr std::size_t all_symbols = first_distance + distance_symbols;
+constexpr std::uint32_t literals_at_once = 16;
 
-void count_literals(std::string_view literals, SymbolCounts& counts) {
-  for (const unsigned char letter : literals) ++counts.letters[letter];
+constexpr DeflateToken token_of(Spelling spelling) {
+  return spelling.extra << 16 | spelling.symbol;
+}
+constexpr std::uint16_t symbol_of(DeflateToken token) { return token & 0xFFFF; }
+constexpr std::uint32_t extra_of(DeflateToken token) { return token >> 16; }
+
+constexpr auto extra_bits_of = [] {
+  std::array<std::uint8_t, all_symbols> all{};
+  for (const Spelling& each : length_spellings) all[each.symbol] = each.extra_bits;
+  for (std::size_t i = 2; i < distance_symbols; ++i) {
+    all[first_distance + i] = static_cast<std::uint8_t>(i / 2 - 1);
+  }
+  return all;
+}();
+
+// It may write up to `literals_at_once` too many.
+GCSINK_AVX2 DeflateToken* add_literals(std::string_view text, std::uint32_t at, std::uint32_t end,
+                                       DeflateToken* to) {
+  DeflateToken* const after = to + (end - at);
+  if (end + literals_at_once > text.size()) [[unlikely]] {
+    while (to < after) *to++ = static_cast<unsigned char>(text[at++]);
+    return after;
+  }
+  do {
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; ++half, at += 8, to += 8) {
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                          _mm256_cvtepu8_epi32(_mm_loadu_si64(&text[at])));
+    }
+  } while (to < after);
+  return after;
 }
 
-// Cuts matches into steps, and counts all symbols up to the end of the last.
-void take_steps(std::string_view text, std::uint32_t at, std::span<const Match> matches,
-                std::vector<BlockWriter::Step>& steps, SymbolCounts& counts) {
-  steps.clear();
+// For `text` from `at` on, and the end of the block.
+GCSINK_AVX2 std::span<const DeflateToken> make_tokens(std::string_view text, std::uint32_t at,
+                                                      std::span<const Match> matches,
+                                                      std::vector<DeflateToken>& room) {
+  std::size_t most = text.size() - at + literals_at_once + 1;
   for (const Match& match : matches) {
-    std::uint32_t literals = match.start - at;
-    count_literals({text.data() + at, literals}, counts);
-    const Spelling distance = spell_distance(match.distance);
-    for (std::uint32_t left = match.end - match.start; left > 0; literals = 0) {
+    const std::uint32_t length = match.end - match.start;
+    most = most - length + std::size_t{2} * (length / 128 + 1);
+  }
+  if (room.size() < most) room.resize(most);
+
+  DeflateToken* to = room.data();
+  for (const Match& match : matches) {
+    to = add_literals(text, at, match.start, to);
+    const DeflateToken distance = token_of(spell_distance(match.distance)) + first_distance;
+    for (std::uint32_t left = match.end - match.start; left > 0;) {
       const std::uint32_t length =
           left <= longest_step ? left : std::min(longest_step, left - MatchFinder::shortest_match);
       left -= length;
-      ++counts.letters[length_spellings[length].symbol];
-      ++counts.distances[distance.symbol];
-      counts.extra_bits += length_spellings[length].extra_bits + distance.extra_bits;
-      steps.push_back({literals, static_cast<std::uint16_t>(length),
-                       static_cast<std::uint16_t>(match.distance)});
+      *to++ = token_of(length_spellings[length]);
+      *to++ = distance;
     }
     at = match.end;
   }
+  to = add_literals(text, at, static_cast<std::uint32_t>(text.size()), to);
+  *to++ = end_of_block;
+  return {room.data(), to};
 }
 
 // The lengths of both codes' words, with runs shortened (RFC 1951, 3.2.7).
@@ -168,37 +207,33 @@ void write_header(const HuffmanCode& letters, const HuffmanCode& distances, BitW
   }
 }
 
-[[gnu::always_inline]] inline void write_literals(const char* text, std::size_t count,
-                                                  const HuffmanCode& letters, BitWriter& bits) {
-  const auto* letter = reinterpret_cast<const unsigned char*>(text);
-  for (; count >= 3; count -= 3, letter += 3) {
-    bits.put(letters[letter[0]]);
-    bits.put(letters[letter[1]]);
-    bits.put(letters[letter[2]]);
-    bits.flush();
-  }
-  for (; count > 0; --count) bits.put(letters[*letter++]);
-  bits.flush();
-}
-
 // It takes the writer by value, so that it stays in registers.
-GCSINK_AVX2 BitWriter write_steps(std::string_view text, std::span<const BlockWriter::Step> steps,
-                                  const HuffmanCode& letters, const HuffmanCode& distances,
-                                  BitWriter bits) {
-  const char* next = text.data();
-  for (const BlockWriter::Step& step : steps) {
-    write_literals(next, step.literals, letters, bits);
-    next += step.literals + step.length;
-    const Spelling& length = length_spellings[step.length];
-    const Spelling distance = spell_distance(step.distance);
-    bits.put(letters[length.symbol]);
-    bits.put(length.extra, length.extra_bits);
-    bits.put(distances[distance.symbol]);
-    bits.put(distance.extra, distance.extra_bits);
+GCSINK_AVX2 BitWriter write_tokens(std::span<const DeflateToken> tokens, const HuffmanCode& letters,
+                                   const HuffmanCode& distances, BitWriter bits) {
+  struct Word {
+    std::uint16_t bits;
+    std::uint8_t length;
+    std::uint8_t length_with_extra;
+  };
+  std::array<Word, all_symbols> words;
+  for (std::size_t symbol = 0; symbol < all_symbols; ++symbol) {
+    const auto& word =
+        symbol < first_distance ? letters[symbol] : distances[symbol - first_distance];
+    words[symbol] = {word.bits, word.length,
+                     static_cast<std::uint8_t>(word.length + extra_bits_of[symbol])};
+  }
+  // A token has at most 28 bits, so two fit between flushes.
+  const auto put = [&](DeflateToken token) {
+    const Word& word = words[symbol_of(token)];
+    bits.put(extra_of(token) << word.length | word.bits, word.length_with_extra);
+  };
+  std::size_t i = 0;
+  for (; i + 1 < tokens.size(); i += 2) {
+    put(tokens[i]);
+    put(tokens[i + 1]);
     bits.flush();
   }
-  write_literals(next, text.data() + text.size() - next, letters, bits);
-  bits.put(letters[end_of_block]);
+  if (i < tokens.size()) put(tokens[i]);
   return bits;
 }
 
@@ -216,19 +251,21 @@ void write_stored(std::string_view text, bool is_last, BlockWriter::Rest& rest, 
 
 void BlockWriter::write(std::string_view text, std::uint32_t start, std::uint32_t end,
                         std::span<const Match> matches, Bytes& out) {
-  SymbolCounts counts;
-  take_steps(text, start, matches, steps_, counts);
-  count_literals(text.substr(0, end).substr(matches.empty() ? start : matches.back().end), counts);
-  counts.letters[end_of_block] = 1;
-  const HuffmanCode letters(counts.letters, longest_deflate_word);
-  const HuffmanCode distances(counts.distances, longest_deflate_word);
+  const auto tokens = make_tokens(text.substr(0, end), start, matches, tokens_);
+  std::array<std::uint32_t, all_symbols> counts{};
+#pragma GCC unroll 4
+  for (const DeflateToken token : tokens) ++counts[symbol_of(token)];
+  const HuffmanCode letters({counts.data(), first_distance}, longest_deflate_word);
+  const HuffmanCode distances({&counts[first_distance], distance_symbols}, longest_deflate_word);
 
   std::string_view block = text.substr(start, end - start);
-  const std::size_t size = (letters.total_bits() + distances.total_bits() + counts.extra_bits) / 8;
+  const std::uint64_t extra_bits =
+      std::inner_product(counts.begin(), counts.end(), extra_bits_of.begin(), std::uint64_t{0});
+  const std::size_t size = (letters.total_bits() + distances.total_bits() + extra_bits) / 8;
   if (size < block.size() - block.size() / 128) {
     BitWriter bits(out, static_cast<std::ptrdiff_t>(largest_header + size), rest_);
     write_header(letters, distances, bits);
-    rest_ = write_steps(block, steps_, letters, distances, bits).close(out);
+    rest_ = write_tokens(tokens, letters, distances, bits).close(out);
     return;
   }
   for (; !block.empty(); block.remove_prefix(std::min(block.size(), largest_stored_block))) {

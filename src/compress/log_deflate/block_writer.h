@@ -20,13 +20,6 @@ class BlockWriter {
   // Ends on a whole byte, with an empty block that may be the last of its stream.
   void finish(bool is_last, Bytes& out);
 
-  // Literals, and then a match of at most 258 bytes.
-  struct Step {
-    std::uint32_t literals;
-    std::uint16_t length;
-    std::uint16_t distance;
-  };
-
   // The bits that do not fill a byte yet.
   struct Rest {
     std::uint64_t bits = 0;
@@ -34,7 +27,7 @@ class BlockWriter {
   };
 
  private:
-  std::vector<Step> steps_;
+  std::vector<std::uint32_t> tokens_;
   Rest rest_;
 };
 

@@ -4,7 +4,8 @@ namespace gcsink {
 
 bool LogDeflater::is_available() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("lzcnt") &&
+         __builtin_cpu_supports("popcnt");
 }
 
 void LogDeflater::compress(std::string_view text, std::size_t history, bool is_last, Bytes& out) {

@@ -44,12 +44,12 @@ class MatchFinder {
   void choose_matches(std::uint32_t from, std::vector<Match>& matches) const;
 
   std::string_view text_;
-  std::uint32_t indexed_ = 0;
+  std::uint32_t base_ = 0;  // Where the stretch begins that is searched next.
   std::array<Row, 1U << row_bits> table_;
 
-  // Of the last stretch. find_word_starts() writes up to eight too many.
+  // Of that stretch, and counted from its start. find_word_starts() writes up to eight too many.
   std::uint32_t count_ = 0;
-  std::array<std::uint32_t, stretch + 8> starts_;
+  std::array<std::uint16_t, stretch + 8> starts_;
   std::array<Row, stretch> distances_;  // To the candidates. Any that is out of reach is none.
 };
 
