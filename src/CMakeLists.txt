@@ -8,7 +8,9 @@ find_path(beast_include_dir boost/beast.hpp REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET zlib-ng libzstd liblzma libisal)
 pkg_check_modules(oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 
-add_compile_options(${GCSINK_PRODUCT_FLAGS})
+# All of it ends up in programs, where no function can be replaced, so any may be inlined. Moving two
+# fields as one vector stalls the processor when they have just been written one by one.
+add_compile_options(-fno-semantic-interposition -fno-tree-slp-vectorize ${GCSINK_PRODUCT_FLAGS})
 
 # Makes a folder, with its subfolders, a library. LIBRARIES are the third parties that it calls.
 function(gcsink_library name)
@@ -75,8 +77,6 @@ set_source_files_properties(core/host.cc PROPERTIES
 
 add_executable(gcsink app/main.cc)
 target_link_libraries(gcsink PRIVATE gcsink_app CLI11::CLI11)
-# It only parses the command line, and CLI11 takes four times as long to optimise as to compile.
-set_property(SOURCE app/main.cc PROPERTY COMPILE_OPTIONS -O0)
 
 # A program of its own, since Arrow brings the AWS and Azure SDKs.
 add_executable(gcsink-parquet columnar/main.cc)

@@ -77,4 +77,10 @@ Number load_big_endian(const char* bytes) {
   return std::endian::native == std::endian::little ? std::byteswap(number) : number;
 }
 
+template <typename Number>
+void store_big_endian(Number number, char* bytes) {
+  if (std::endian::native == std::endian::little) number = std::byteswap(number);
+  std::memcpy(bytes, &number, sizeof number);
+}
+
 }  // namespace gcsink

@@ -56,8 +56,8 @@ std::optional<EventTime> to_event_time(const Token& token) {
 
 std::optional<EventTime> to_entry_time(std::string_view element) {
   MsgpackReader reader(element);
-  const Token first = reader.next();
-  return to_event_time(first.type == Token::Type::array ? reader.next() : first);
+  if (reader.peek().type == Token::Type::array) reader.next();
+  return to_event_time(reader.next());
 }
 
 std::optional<std::string> text_of_time(const Token& token) {

@@ -8,47 +8,10 @@ namespace {
 
 using TokenType = Token::Type;
 
-// What a lead byte from 0xC0 to 0xDF stands for, and how many bytes of number or length follow.
-struct Lead {
-  TokenType type;
-  std::uint8_t width;
-};
-
-// clang-format off
-constexpr std::array<Lead, 32> leads{{
-    {TokenType::nil, 0}, {TokenType::malformed, 0}, {TokenType::boolean, 0}, {TokenType::boolean, 0},
-    {TokenType::binary, 1}, {TokenType::binary, 2}, {TokenType::binary, 4},
-    {TokenType::extension, 1}, {TokenType::extension, 2}, {TokenType::extension, 4},
-    {TokenType::real, 4}, {TokenType::real, 8},
-    {TokenType::positive, 1}, {TokenType::positive, 2}, {TokenType::positive, 4}, {TokenType::positive, 8},
-    {TokenType::negative, 1}, {TokenType::negative, 2}, {TokenType::negative, 4}, {TokenType::negative, 8},
-    {TokenType::extension, 0}, {TokenType::extension, 0}, {TokenType::extension, 0},
-    {TokenType::extension, 0}, {TokenType::extension, 0},
-    {TokenType::string, 1}, {TokenType::string, 2}, {TokenType::string, 4},
-    {TokenType::array, 2}, {TokenType::array, 4}, {TokenType::map, 2}, {TokenType::map, 4},
-}};
-// clang-format on
-
-std::uint64_t load_width(const char* bytes, std::size_t width) {
-  switch (width) {
-    case 1:
-      return static_cast<std::uint8_t>(*bytes);
-    case 2:
-      return load_big_endian<std::uint16_t>(bytes);
-    case 4:
-      return load_big_endian<std::uint32_t>(bytes);
-    case 8:
-      return load_big_endian<std::uint64_t>(bytes);
-    default:
-      return 0;
-  }
-}
-
-Token signed_token(std::uint64_t bits, std::size_t width) {
-  const std::size_t unused = 64 - 8 * width;
-  const std::int64_t value = static_cast<std::int64_t>(bits << unused) >> unused;
-  return {.type = value < 0 ? TokenType::negative : TokenType::positive,
-          .number = static_cast<std::uint64_t>(value)};
+// From the bits of a float to those of a double.
+std::uint64_t widened(std::uint64_t bits) {
+  const double value = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return std::bit_cast<std::uint64_t>(value);
 }
 
 enum class Walk { whole, too_deep, broken };
@@ -68,31 +31,49 @@ Walk walk_values(MsgpackReader& reader, std::uint64_t count, std::size_t depth_l
 
 }  // namespace
 
-Token MsgpackReader::next_tagged(std::uint8_t lead) {
-  if (lead >= 0xE0) {
-    ++position_;
-    return signed_token(lead, 1);
+MsgpackReader::Head MsgpackReader::read_tagged_head(const char* bytes, std::size_t left) {
+  using enum Token::Type;
+  // The lead byte is followed by a number of the type of `kind`.
+  const auto head = [&]<typename Number>(TokenType type, Number /*kind*/) -> Head {
+    constexpr std::uint32_t size = 1 + sizeof(Number);
+    if (left < size) return {0, incomplete, size};
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed number must keep its sign.
+    const auto number = static_cast<std::uint64_t>(load_big_endian<Number>(bytes + 1));
+    if (type == negative && static_cast<std::int64_t>(number) >= 0) type = positive;
+    return {number, type, type == extension ? size + 1 : size};  // With the extension's own type.
+  };
+  // clang-format off
+  switch (const auto lead = static_cast<std::uint8_t>(*bytes)) {
+    case 0xC0: return {0, nil, 1};
+    case 0xC1: return {0, malformed, 0};
+    case 0xC2: case 0xC3: return {lead & 1U, boolean, 1};
+    case 0xC4: return head(binary, std::uint8_t{});
+    case 0xC5: return head(binary, std::uint16_t{});
+    case 0xC6: return head(binary, std::uint32_t{});
+    case 0xC7: return head(extension, std::uint8_t{});
+    case 0xC8: return head(extension, std::uint16_t{});
+    case 0xC9: return head(extension, std::uint32_t{});
+    case 0xCA: return {widened(head(real, std::uint32_t{}).number), real, 5};
+    case 0xCB: return head(real, std::uint64_t{});
+    case 0xCC: return head(positive, std::uint8_t{});
+    case 0xCD: return head(positive, std::uint16_t{});
+    case 0xCE: return head(positive, std::uint32_t{});
+    case 0xCF: return head(positive, std::uint64_t{});
+    case 0xD0: return head(negative, std::int8_t{});
+    case 0xD1: return head(negative, std::int16_t{});
+    case 0xD2: return head(negative, std::int32_t{});
+    case 0xD3: return head(negative, std::int64_t{});
+    case 0xD4: case 0xD5: case 0xD6: case 0xD7: case 0xD8: return {1U << (lead - 0xD4), extension, 2};
+    case 0xD9: return head(string, std::uint8_t{});
+    case 0xDA: return head(string, std::uint16_t{});
+    case 0xDB: return head(string, std::uint32_t{});
+    case 0xDC: return head(array, std::uint16_t{});
+    case 0xDD: return head(array, std::uint32_t{});
+    case 0xDE: return head(map, std::uint16_t{});
+    case 0xDF: return head(map, std::uint32_t{});
+    default: return {lead - std::uint64_t{0x100}, negative, 1};
   }
-  const auto [type, width] = leads[lead - 0xC0];
-  const std::size_t head = 1 + width;
-  if (type == TokenType::malformed) return {.type = type};
-  if (rest().size() < head) return {.type = TokenType::incomplete, .number = head};
-  std::uint64_t number = load_width(position_ + 1, width);
-
-  if (type == TokenType::string || type == TokenType::binary) return content(type, head, number);
-  if (type == TokenType::extension) {
-    Token token = content(type, head + 1, width == 0 ? 1U << (lead - 0xD4) : number);
-    if (!token.is_error()) token.extension_type = static_cast<std::int8_t>(token.bytes.data()[-1]);
-    return token;
-  }
-  position_ += head;
-  if (type == TokenType::negative) return signed_token(number, width);
-  if (type == TokenType::boolean) number = lead & 1U;
-  if (type == TokenType::real && width == 4) {
-    const double widened = std::bit_cast<float>(static_cast<std::uint32_t>(number));
-    number = std::bit_cast<std::uint64_t>(widened);
-  }
-  return {.type = type, .number = number};
+  // clang-format on
 }
 
 Result<std::string_view> MsgpackReader::checked_value(std::size_t max_depth) {
@@ -111,10 +92,9 @@ std::string_view MsgpackReader::value() {
 
 template <typename Number>
 void MsgpackWriter::tagged(std::uint8_t lead, Number number) {
-  if constexpr (std::endian::native == std::endian::little) number = std::byteswap(number);
   char* to = out_.spare(1 + sizeof number);
   *to = static_cast<char>(lead);
-  std::memcpy(to + 1, &number, sizeof number);
+  store_big_endian(number, to + 1);
   out_.advance(1 + sizeof number);
 }
 
@@ -168,6 +148,12 @@ void MsgpackWriter::extension(std::int8_t type, std::string_view bytes) {
   }
   out_.push_back(type);
   out_.append(bytes);
+}
+
+void MsgpackWriter::event_time(std::uint32_t seconds, std::uint32_t nanoseconds) {
+  std::array<char, 8> bytes{};
+  store_big_endian(std::uint64_t{seconds} << 32 | nanoseconds, bytes.data());
+  extension(0, {bytes.data(), bytes.size()});
 }
 
 void MsgpackWriter::array(std::size_t elements) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "core/bytes.h"
 #include "core/result.h"
@@ -68,24 +69,25 @@ class MsgpackReader {
   [[nodiscard]] std::string_view rest() const { return {position_, end_}; }
 
   // Steps over one token. It stays in place if the token is incomplete or malformed.
+  // It builds the token in one place, since GCC would otherwise pass it through memory.
   [[gnu::always_inline]] Token next() {
-    if (position_ == end_) [[unlikely]]
-      return {.type = Token::Type::incomplete, .number = 1};
-    const auto lead = static_cast<std::uint8_t>(*position_);
-    if ((lead & 0xE0) == 0xA0) return content(Token::Type::string, 1, lead & 0x1F);
-    if (lead == 0xD9 && end_ - position_ > 1) {
-      return content(Token::Type::string, 2, static_cast<std::uint8_t>(position_[1]));
+    const char* start = position_;
+    const std::size_t left = end_ - start;
+    auto [number, type, head_size] = read_head(start, left);
+    std::size_t length = 0;
+    if (type >= Token::Type::string && type <= Token::Type::extension)
+      length = std::exchange(number, 0);
+    if (left < head_size + length) [[unlikely]] {
+      type = Token::Type::incomplete;
+      number = head_size + length;
+      length = head_size = 0;
     }
-    if (lead >= 0xC0) {
-      // On copies, so that the caller's cursor and token can stay in registers.
-      MsgpackReader cursor = *this;
-      const auto [type, extension_type, number, bytes] = cursor.next_tagged(lead);
-      position_ = cursor.position_;
-      return {type, extension_type, number, bytes};
-    }
-    ++position_;
-    if (lead < 0x80) return {.type = Token::Type::positive, .number = lead};
-    return {.type = lead < 0x90 ? Token::Type::map : Token::Type::array, .number = lead & 0x0FU};
+    position_ += head_size + length;
+    const bool is_extension = type == Token::Type::extension;
+    return {type,
+            static_cast<std::int8_t>(is_extension ? start[head_size - 1] : 0),
+            number,
+            {start + head_size, length}};
   }
 
   // Steps over up to `count` strings of under 32 bytes, which is most of a record, and returns how
@@ -107,15 +109,25 @@ class MsgpackReader {
   std::string_view value();
 
  private:
-  Token content(Token::Type type, std::size_t head, std::size_t length) {
-    if (static_cast<std::size_t>(end_ - position_) < head + length) [[unlikely]] {
-      return {.type = Token::Type::incomplete, .number = head + length};
-    }
-    const std::string_view bytes(position_ + head, length);
-    position_ += head + length;
-    return {.type = type, .bytes = bytes};
+  // A token without its content. It fits in two registers.
+  struct Head {
+    std::uint64_t number;  // As in a token, or the length of the content.
+    Token::Type type;
+    std::uint32_t size;  // It may be more than is left.
+  };
+
+  [[gnu::always_inline]] static Head read_head(const char* bytes, std::size_t left) {
+    if (left == 0) [[unlikely]]
+      return {0, Token::Type::incomplete, 1};
+    const auto lead = static_cast<std::uint8_t>(*bytes);
+    if ((lead & 0xE0) == 0xA0) return {lead & 0x1FU, Token::Type::string, 1};
+    if (lead == 0xD9 && left > 1)
+      return {static_cast<std::uint8_t>(bytes[1]), Token::Type::string, 2};
+    if (lead >= 0xC0) return read_tagged_head(bytes, left);
+    if (lead < 0x80) return {lead, Token::Type::positive, 1};
+    return {lead & 0x0FU, lead < 0x90 ? Token::Type::map : Token::Type::array, 1};
   }
-  Token next_tagged(std::uint8_t lead);
+  static Head read_tagged_head(const char* bytes, std::size_t left);
 
   const char* position_;
   const char* end_;
@@ -134,6 +146,7 @@ class MsgpackWriter {
   void string(std::string_view text);
   void binary(std::string_view bytes);
   void extension(std::int8_t type, std::string_view bytes);
+  void event_time(std::uint32_t seconds, std::uint32_t nanoseconds);
   // The elements, or each key and its value, must follow.
   void array(std::size_t elements);
   void map(std::size_t pairs);

@@ -18,6 +18,10 @@ class MsgpackValue {
   // The caller keeps `bytes` alive. Empty ones stand for a missing value.
   explicit MsgpackValue(std::string_view bytes)
       : bytes_(bytes), head_(MsgpackReader(bytes).peek()) {}
+  // The first value of bytes that may be anything. Missing if it is malformed or nests deeper.
+  static MsgpackValue from_unchecked(std::string_view bytes, std::size_t max_depth) {
+    return MsgpackValue(MsgpackReader(bytes).checked_value(max_depth).value_or(""));
+  }
 
   MsgpackValue operator[](std::string_view key) const {
     return MsgpackValue(find_in_map(bytes_, key).value_or(""));

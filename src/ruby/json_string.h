@@ -30,9 +30,9 @@ inline char* write_json_string(std::string_view text, [[maybe_unused]] const cha
   while (readable_end - text.data() >= 16) {
     const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data()));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(to), bytes);
-    // The comparison is signed, so it also stops at everything beyond ASCII.
-    const __m128i stops = _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) |
-                          _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+    // Flipping one bit puts the quote just above the controls. The comparison is signed, so it also
+    // stops at everything beyond ASCII.
+    const __m128i stops = _mm_cmplt_epi8(bytes ^ _mm_set1_epi8(' ' ^ '"'), _mm_set1_epi8(' ' + 1)) |
                           _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
     const std::size_t plain = std::countr_zero(_mm_movemask_epi8(stops) | 0x10000U);
     if (plain >= text.size()) {

@@ -1,7 +1,8 @@
 #include "ruby/json_writer.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <span>
 
@@ -12,13 +13,16 @@
 namespace gcsink {
 namespace {
 
-constexpr std::size_t longest_integer = 20;
 // One pass needs room for the longest text that the value could have.
 constexpr std::size_t largest_in_one_pass = mib;
 // A larger map is searched for repeats by sorting, so that time does not grow with its square.
 constexpr std::size_t most_keys_compared_in_pairs = 64;
 
 char* write_word(std::string_view word, char* to) { return std::ranges::copy(word, to).out; }
+
+char* write_integer(std::integral auto number, char* to) {
+  return fmt::format_to(to, FMT_COMPILE("{}"), number);
+}
 
 char* write_json_real(double value, char* to) {
   if (std::isfinite(value)) return write_real(value, to);
@@ -51,7 +55,8 @@ void append_json_string(std::string_view text, Bytes& out) {
 
 }  // namespace
 
-[[gnu::always_inline]] inline char* JsonWriter::write_value(MsgpackReader& reader, char* to) {
+[[gnu::always_inline]] inline char* JsonWriter::write_value(MsgpackReader& reader,
+                                                            std::size_t taken, char* to) {
   const Token token = reader.next();
   if (token.is_text()) [[likely]]
     return write_json_string(token.bytes, reader.end(), to);
@@ -59,15 +64,15 @@ void append_json_string(std::string_view text, Bytes& out) {
     case Token::Type::map:
     case Token::Type::array: {
       MsgpackReader inner = reader;
-      to = token.type == Token::Type::map ? write_map(inner, token.number, to)
-                                          : write_array(inner, token.number, to);
+      to = token.type == Token::Type::map ? write_map(inner, token.number, taken, to)
+                                          : write_array(inner, token.number, taken, to);
       reader = inner;
       return to;
     }
     case Token::Type::positive:
-      return std::to_chars(to, to + longest_integer, token.number).ptr;
+      return write_integer(token.number, to);
     case Token::Type::negative:
-      return std::to_chars(to, to + longest_integer, token.integer()).ptr;
+      return write_integer(token.integer(), to);
     case Token::Type::real:
       return write_json_real(token.real(), to);
     case Token::Type::boolean:
@@ -75,7 +80,7 @@ void append_json_string(std::string_view text, Bytes& out) {
     case Token::Type::extension: {
       if (!token.is_event_time()) return write_json_string(token.bytes, reader.end(), to);
       const auto seconds = load_big_endian<std::uint32_t>(token.bytes.data());
-      return std::to_chars(to, to + longest_integer, seconds).ptr;
+      return write_integer(seconds, to);
     }
     default:
       return write_word("null", to);
@@ -97,7 +102,7 @@ void JsonWriter::append_by_token(MsgpackReader& reader, Bytes& out) {
   }
   if (!token.is_container()) {
     char* start = out.spare(longest_real + 2);
-    return out.advance(write_value(reader, start) - start);
+    return out.advance(write_value(reader, 0, start) - start);
   }
   reader.next();
   const bool is_map = token.type == Token::Type::map;
@@ -115,28 +120,29 @@ void JsonWriter::append_by_token(MsgpackReader& reader, Bytes& out) {
 }
 
 bool JsonWriter::try_append(std::string_view value, Bytes& out) {
-  keys_.clear();
   MsgpackReader reader(value);
   char* start = out.spare(json_room(value.size()));
-  const char* end = write_value(reader, start);
+  const char* end = write_value(reader, 0, start);
   if (end != nullptr) out.advance(end - start);
   return end != nullptr;
 }
 
-char* JsonWriter::write_array(MsgpackReader& reader, std::uint64_t elements, char* to) {
+char* JsonWriter::write_array(MsgpackReader& reader, std::uint64_t elements, std::size_t taken,
+                              char* to) {
   *to++ = '[';
   for (std::uint64_t i = 0; i < elements; ++i) {
     if (i > 0) *to++ = ',';
-    to = write_value(reader, to);
+    to = write_value(reader, taken, to);
     if (to == nullptr) return nullptr;
   }
   *to++ = ']';
   return to;
 }
 
-char* JsonWriter::write_map(MsgpackReader& outer, std::uint64_t pairs, char* to) {
+char* JsonWriter::write_map(MsgpackReader& outer, std::uint64_t pairs, std::size_t taken,
+                            char* to) {
   MsgpackReader reader = outer;  // A local one stays in registers while we write through `to`.
-  const std::size_t first = keys_.size();
+  if (keys_.size() < taken + pairs) keys_.resize(taken + pairs);
   const bool is_small = pairs <= most_keys_compared_in_pairs;
   std::uint64_t seen_bits = 0;
   *to++ = '{';
@@ -145,24 +151,23 @@ char* JsonWriter::write_map(MsgpackReader& outer, std::uint64_t pairs, char* to)
     if (!key.is_text()) return nullptr;
     const std::uint64_t bit = key_bit(key.bytes);
     if ((seen_bits & bit) != 0 && is_small &&
-        std::ranges::contains(std::span(keys_).subspan(first), key.bytes)) {
+        std::ranges::contains(std::span(keys_).subspan(taken, i), key.bytes)) {
       return nullptr;
     }
     seen_bits |= bit;
-    keys_.emplace_back(key.bytes.data(), key.bytes.size());
+    keys_[taken + i] = {key.bytes.data(), key.bytes.size()};
 
     to = write_json_string(key.bytes, reader.end(), to);
     *to++ = ':';
-    to = write_value(reader, to);
+    to = write_value(reader, taken + pairs, to);
     if (to == nullptr) return nullptr;
     *to++ = ',';
   }
   if (pairs > 0) --to;  // The last comma.
   *to++ = '}';
-  if (!is_small && sorting_finds_repeat(std::span(keys_).subspan(first))) {
+  if (!is_small && sorting_finds_repeat(std::span(keys_).subspan(taken, pairs))) {
     return nullptr;
   }
-  keys_.resize(first);
   outer = reader;
   return to;
 }

@@ -18,12 +18,13 @@ class JsonWriter {
  private:
   void append_by_token(MsgpackReader& reader, Bytes& out);
   bool try_append(std::string_view value, Bytes& out);
-  // These return the new end, or null on meeting a key that must be put right.
-  char* write_value(MsgpackReader& reader, char* to);
-  char* write_array(MsgpackReader& reader, std::uint64_t elements, char* to);
-  char* write_map(MsgpackReader& outer, std::uint64_t pairs, char* to);
+  // These return the new end, or null on meeting a key that must be put right. The maps
+  // around the value have the first `taken` of `keys_`.
+  char* write_value(MsgpackReader& reader, std::size_t taken, char* to);
+  char* write_array(MsgpackReader& reader, std::uint64_t elements, std::size_t taken, char* to);
+  char* write_map(MsgpackReader& outer, std::uint64_t pairs, std::size_t taken, char* to);
 
-  std::vector<std::string_view> keys_;  // Of the maps that are open.
+  std::vector<std::string_view> keys_;
 };
 
 }  // namespace gcsink

@@ -1,5 +1,7 @@
 #include "ruby/value.h"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -23,9 +25,9 @@ char* write_short_decimal(double value, char* to) {
   const std::int64_t millionths = std::llrint(size * million);
   if (static_cast<double>(millionths) / million != size) return nullptr;
   if (value < 0) *to++ = '-';
-  char* point = std::to_chars(to, to + 9, millionths / million).ptr;
+  char* point = fmt::format_to(to, FMT_COMPILE("{}"), millionths / million);
   // The leading 1 keeps the zeros after it, and then makes way for the point.
-  char* end = std::to_chars(point, point + 7, million + millionths % million).ptr;
+  char* end = fmt::format_to(point, FMT_COMPILE("{}"), million + millionths % million);
   *point = '.';
   while (end[-1] == '0' && end[-2] != '.') --end;
   return end;

@@ -29,11 +29,7 @@ void write_event_time(const EventTime& time, MsgpackWriter writer) {
   if (!time.has_fraction || !std::in_range<std::uint32_t>(time.seconds)) {
     return writer.integer(time.seconds);
   }
-  const std::uint64_t both = static_cast<std::uint64_t>(time.seconds) << 32 | time.nanoseconds;
-  std::array<char, sizeof both> bytes{};
-  for (std::size_t at = 0; at < bytes.size(); ++at)
-    bytes[at] = static_cast<char>(both >> (56 - 8 * at));
-  writer.extension(0, {bytes.data(), bytes.size()});
+  writer.event_time(static_cast<std::uint32_t>(time.seconds), time.nanoseconds);
 }
 
 }  // namespace
