@@ -13,10 +13,10 @@ namespace gcsink {
 class TimeCursor {
  public:
   static constexpr std::array<std::string_view, 12> months{
-      "january", "february", "march",     "april",   "may",      "june",
-      "july",    "august",   "september", "october", "november", "december"};
+      "January", "February", "March",     "April",   "May",      "June",
+      "July",    "August",   "September", "October", "November", "December"};
   static constexpr std::array<std::string_view, 7> weekdays{
-      "sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"};
+      "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
   static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
   static bool is_letter(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; }

@@ -10,13 +10,11 @@ namespace gcsink {
 namespace {
 
 constexpr int one_hour = 3600;
-constexpr std::int64_t one_day = 24 * one_hour;
 constexpr int last_year = 9999;
-constexpr int years_between_leap_days = 8;  // At most.
 
 std::int64_t start_of_month(int year, int month) {
   const std::chrono::sys_days day = std::chrono::year(year) / month / 1;
-  return day.time_since_epoch().count() * one_day;
+  return day.time_since_epoch().count() * seconds_in_a_day;
 }
 
 std::chrono::year_month_day date_of(std::int64_t reading) {
@@ -74,7 +72,7 @@ std::optional<int> offset_of_zone(std::string_view zone, int year) {
 std::int64_t reading_of(const TimeFields& fields) {
   const std::int64_t month =
       start_of_month(*fields.year, fields.day_of_year ? 1 : fields.month.value_or(1));
-  return month + (fields.day_of_year.value_or(fields.day.value_or(1)) - 1) * one_day +
+  return month + (fields.day_of_year.value_or(fields.day.value_or(1)) - 1) * seconds_in_a_day +
          fields.hour.value_or(0) * one_hour + fields.minute.value_or(0) * 60 +
          fields.second.value_or(0);
 }
@@ -125,12 +123,12 @@ std::optional<std::int64_t> TimeResolver::without_year(TimeFields fields, std::o
   if (fields.month || fields.day_of_year) {
     if (missing_year_ == MissingYear::current) return to_moment(reading_of(fields), offset);
     const int first_tried = ++*fields.year;
-    for (; *fields.year >= first_tried - 1 - years_between_leap_days; --*fields.year) {
+    for (; *fields.year >= first_tried - 1 - most_years_between_leap_days; --*fields.year) {
       if (fields.month == 2 && fields.day == 29 && !std::chrono::year(*fields.year).is_leap()) {
         continue;
       }
       const std::int64_t reading = reading_of(fields);
-      if (reading <= shown + one_day) return to_moment(reading, offset);
+      if (reading <= shown + seconds_in_a_day) return to_moment(reading, offset);
     }
     return std::nullopt;
   }
@@ -138,7 +136,7 @@ std::optional<std::int64_t> TimeResolver::without_year(TimeFields fields, std::o
   fields.month = static_cast<int>(unsigned{today.month()});
   const std::array<std::pair<std::optional<int>*, std::int64_t>, 3> from_now{
       {{&fields.day, unsigned{today.day()}},
-       {&fields.hour, shown % one_day / one_hour},
+       {&fields.hour, shown % seconds_in_a_day / one_hour},
        {&fields.minute, shown % one_hour / 60}}};
   for (const auto& [field, value] : from_now) {
     if (*field) break;

@@ -4,9 +4,10 @@
 #include <absl/time/civil_time.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <optional>
+
+#include "time/cursor.h"
 
 namespace gcsink {
 namespace {
@@ -104,31 +105,22 @@ std::optional<TimeNumber> number_for(char letter, const Moment& moment) {
 std::string expand_time(std::string_view format, const Moment& moment);
 
 std::string words_for(char letter, const Moment& moment) {
-  constexpr std::array days{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                            "Thursday", "Friday", "Saturday"};
-  constexpr std::array months{"January",   "February", "March",    "April",
-                              "May",       "June",     "July",     "August",
-                              "September", "October",  "November", "December"};
+  const std::string_view day = TimeCursor::weekdays[moment.weekday];
+  const std::string_view month = TimeCursor::months[moment.civil.month() - 1];
   const bool morning = moment.civil.hour() < 12;
   // clang-format off
   switch (letter) {
-    case 'A': return days[moment.weekday];
-    case 'a': return {days[moment.weekday], 3};
-    case 'B': return months[moment.civil.month() - 1];
-    case 'b': case 'h': return {months[moment.civil.month() - 1], 3};
+    case 'A': return std::string(day);
+    case 'a': return std::string(day.substr(0, 3));
+    case 'B': return std::string(month);
+    case 'b': case 'h': return std::string(month.substr(0, 3));
     case 'p': return morning ? "AM" : "PM";
     case 'P': return morning ? "am" : "pm";
     case 'Z': return moment.offset.abbreviation;
-    case 'c': return expand_time("%a %b %e %H:%M:%S %Y", moment);
-    case 'D': case 'x': return expand_time("%m/%d/%y", moment);
-    case 'F': return expand_time("%Y-%m-%d", moment);
-    case 'T': case 'X': return expand_time("%H:%M:%S", moment);
-    case 'R': return expand_time("%H:%M", moment);
-    case 'r': return expand_time("%I:%M:%S %p", moment);
-    case 'v': return expand_time("%e-%^b-%Y", moment);
     case 'n': return "\n";
     case 't': return "\t";
-    default: return "%";
+    case '%': return "%";
+    default: return expand_time(spelled_out(letter), moment);
   }
   // clang-format on
 }
@@ -169,7 +161,7 @@ std::string expand_time_code(const TimeCode& code, const Moment& moment) {
   } else if (code.upper || (code.swap_case && std::string_view("aAbBhP").contains(code.letter))) {
     absl::AsciiStrToUpper(&words);
   }
-  const bool is_composite = std::string_view("cDFrRTvxX").contains(code.letter);
+  const bool is_composite = !spelled_out(code.letter).empty();
   if ((!code.unpadded || is_composite) && !words.empty() &&
       std::cmp_less(words.size(), code.width)) {
     words.insert(0, code.width - words.size(), code.padding != 0 ? code.padding : ' ');
@@ -199,6 +191,21 @@ std::string format_time(std::string_view format, std::int64_t unix_seconds,
   const absl::CivilSecond civil = absl::CivilSecond(1970) + unix_seconds + offset.seconds;
   const int weekday = (static_cast<int>(absl::GetWeekday(civil)) + 1) % 7;
   return expand_time(format, {unix_seconds, nanoseconds, offset, zone.is_utc(), civil, weekday});
+}
+
+std::string_view spelled_out(char letter) {
+  // clang-format off
+  switch (letter) {
+    case 'c': return "%a %b %e %H:%M:%S %Y";
+    case 'D': case 'x': return "%m/%d/%y";
+    case 'F': return "%Y-%m-%d";
+    case 'R': return "%H:%M";
+    case 'r': return "%I:%M:%S %p";
+    case 'T': case 'X': return "%H:%M:%S";
+    case 'v': return "%e-%^b-%Y";
+    default: return "";
+  }
+  // clang-format on
 }
 
 std::size_t time_code_length(std::string_view text) {

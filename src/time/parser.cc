@@ -11,9 +11,7 @@
 namespace gcsink {
 namespace {
 
-constexpr std::int64_t seconds_in_a_day = 86'400;
 constexpr std::int64_t end_of_year_9999 = 253'402'300'799;
-constexpr std::int64_t longest_wait_for_leap_day = 8;  // In years.
 
 // A space stands for any amount of white space, or none.
 const std::vector<std::string>& usual_time_forms() {
@@ -57,8 +55,7 @@ std::optional<ParsedTime> parse_with(std::string_view format, std::string_view t
 }
 
 bool is_decimal(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789.") == std::string_view::npos &&
-         std::ranges::count(text, '.') <= 1;
+  return consists_of(text, "0123456789.") && std::ranges::count(text, '.') <= 1;
 }
 
 // The number of digits tells the unit, for times from 2001 to 2286. Seconds go back to 1973.
@@ -131,7 +128,7 @@ std::optional<ParsedTime> TimeParser::in_latest_year(std::string_view text) cons
           .year();
   const std::string format = "%Y|" + *format_;
   const bool is_local = zone_ && !names_its_zone(*format_);
-  for (std::int64_t year = last_year; year >= last_year - longest_wait_for_leap_day; --year) {
+  for (std::int64_t year = last_year; year >= last_year - most_years_between_leap_days; --year) {
     const auto time = parse_with(format, fmt::format("{}|{}", year, text));
     if (!time) continue;
     if ((is_local ? ClockReading::find(time->seconds, *zone_).earliest : time->seconds) <= limit) {

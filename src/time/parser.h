@@ -13,6 +13,9 @@
 
 namespace gcsink {
 
+inline constexpr std::int64_t seconds_in_a_day = 86'400;
+inline constexpr int most_years_between_leap_days = 8;
+
 struct ParsedTime {
   std::int64_t seconds = 0;  // From 1970.
   std::uint32_t nanoseconds = 0;

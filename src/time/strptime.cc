@@ -3,37 +3,10 @@
 #include <chrono>
 
 #include "time/cursor.h"
+#include "time/format.h"
 
 namespace gcsink {
 namespace {
-
-std::string_view spelled_out(char code) {
-  switch (code) {
-    case 'c':
-      return "%a %b %e %H:%M:%S %Y";
-    case 'D':
-    case 'x':
-      return "%m/%d/%y";
-    case 'F':
-      return "%Y-%m-%d";
-    case 'R':
-      return "%H:%M";
-    case 'r':
-      return "%I:%M:%S %p";
-    case 'T':
-    case 'X':
-      return "%H:%M:%S";
-    case 'v':
-      return "%e-%b-%Y";
-    case '+':
-      return "%a %b %e %H:%M:%S %Z %Y";
-    case 'n':
-    case 't':
-      return " ";
-    default:
-      return "";
-  }
-}
 
 bool is_flag(char byte) {
   return byte == ':' || byte == 'E' || byte == 'O' || byte == '-' || byte == '_' || byte == '^';
@@ -60,7 +33,7 @@ class PatternScan {
         while (format.size() > 1 && is_flag(format.front())) format.remove_prefix(1);
         const char code = format.front();
         format.remove_prefix(1);
-        if (!take_common(code, format) && !(is_rare_ && take_rare(code))) return false;
+        if (!take(code, format)) return false;
       } else if (TimeCursor::is_space(next)) {
         text_.skip_spaces();
       } else if (!text_.skip(next)) {
@@ -93,9 +66,8 @@ class PatternScan {
     return set(field, text_.skip(' ') ? 1 : 2, lowest, highest);
   }
 
-  // Sets `is_rare_` if it does not know the code.
-  bool take_common(char code, std::string_view later) {
-    is_rare_ = false;
+  // `later` is the rest of the format.
+  bool take(char code, std::string_view later) {
     switch (code) {
       case 'Y':
       case 'G':
@@ -127,8 +99,7 @@ class PatternScan {
         fields_.zone = text_.zone();
         return !fields_.zone.empty();
       default:
-        is_rare_ = true;
-        return false;
+        return take_rare(code);
     }
   }
 
@@ -167,6 +138,11 @@ class PatternScan {
         return set(weekday_, 1, 0, 6);
       case '%':
         return text_.skip('%');
+      case '+':
+        return follow("%a %b %e %H:%M:%S %Z %Y");
+      case 'n':
+      case 't':
+        return follow(" ");
       default:
         const std::string_view codes = spelled_out(code);
         return codes.empty() ? text_.skip('%') && text_.skip(code) : follow(codes);
@@ -209,7 +185,6 @@ class PatternScan {
   std::optional<int> weekday_;
   std::optional<bool> is_afternoon_;
   char week_code_ = 0;
-  bool is_rare_ = false;
 };
 
 std::optional<TimeFields> scan_iso8601(std::string_view text) {
