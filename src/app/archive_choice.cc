@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "event/event_time.h"
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/slices.h"
+#include "store/open_store.h"
 #include "time/parser.h"
 
 namespace gcsink {
@@ -74,7 +75,7 @@ Result<Archive> open_archive(const CommonArguments& arguments, const ArchiveArgu
   return Archive{std::move(configuration), plan, period, std::move(store)};
 }
 
-Result<ArchiveFilter> read_filter(const Archive& archive, const ArchiveArguments& wanted) {
+Result<ArchiveFilter> read_archive_filter(const Archive& archive, const ArchiveArguments& wanted) {
   const NameTemplate& names = archive.options().upload.names;
   ArchiveFilter filter{.tag = wanted.tag};
   if (const auto& manifests = archive.options().manifest) filter.manifest_path = manifests->path;

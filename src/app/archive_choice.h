@@ -6,8 +6,8 @@
 
 #include "app/commands.h"
 #include "app/configuration.h"
+#include "archive/listing.h"
 #include "archive/period.h"
-#include "archive/search.h"
 #include "output/gcs/gcs_options.h"
 
 namespace gcsink {
@@ -27,7 +27,7 @@ struct Archive {
                                            const ArchiveArguments& wanted);
 
 // The slices of the period, and the tag. Fails if only names could tell the period, and do not.
-[[nodiscard]] Result<ArchiveFilter> read_filter(const Archive& archive,
-                                                const ArchiveArguments& wanted);
+[[nodiscard]] Result<ArchiveFilter> read_archive_filter(const Archive& archive,
+                                                        const ArchiveArguments& wanted);
 
 }  // namespace gcsink

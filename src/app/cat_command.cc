@@ -1,9 +1,8 @@
-#include <unistd.h>
-
 #include <cerrno>
 
 #include "app/commands.h"
 #include "app/selection.h"
+#include "core/standard_stream.h"
 
 namespace gcsink {
 namespace {
@@ -18,7 +17,7 @@ class EventPrinter final : public EventTaker {
   Result<void> end_object() override { return flush(); }
 
   Result<void> flush() {
-    Result<void> written = write_(text_.view());
+    Result<void> written = StandardStream::output().write_now(text_.view());
     is_unwanted_ = is_unwanted_ || (!written && errno == EPIPE);
     text_.clear();
     return written;
@@ -28,7 +27,6 @@ class EventPrinter final : public EventTaker {
   [[nodiscard]] bool is_unwanted() const { return is_unwanted_; }
 
  private:
-  Writer write_ = descriptor_writer(STDOUT_FILENO, "standard output");
   Bytes text_;
   bool is_unwanted_ = false;
 };

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <future>
@@ -8,10 +6,12 @@
 #include "app/commands.h"
 #include "app/configuration.h"
 #include "core/file_system.h"
+#include "core/standard_stream.h"
 #include "core/text.h"
-#include "output/gcs/chunk_keying.h"
 #include "output/gcs/gcs_options.h"
+#include "output/gcs/slices.h"
 #include "store/object_rules.h"
+#include "store/open_store.h"
 #include "upload/uploader.h"
 
 namespace gcsink {
@@ -247,7 +247,7 @@ Result<void> check_command(const CommonArguments& arguments) {
       has_failed |= verdict == Verdict::failed;
       has_warned |= verdict == Verdict::warning;
     }
-    TRY(descriptor_writer(STDOUT_FILENO, "standard output")(report));
+    TRY(StandardStream::output().write_now(report));
   }
   if (!has_failed && has_warned && arguments.is_strict) {
     return fail(ErrorKind::invalid, "--strict does not allow the warnings above");

@@ -1,8 +1,6 @@
-#include <unistd.h>
-
 #include "app/commands.h"
 #include "app/configuration.h"
-#include "core/stream.h"
+#include "core/standard_stream.h"
 #include "filter/filter.h"
 #include "output/gcs/gcs_options.h"
 #include "parse/parser.h"
@@ -62,7 +60,7 @@ Result<void> options_command() {
   append_entries(text, "Parsers", describe_parsers());
   append_entries(text, "Filters and routers", describe_filters());
   append_entries(text, "The process", describe_system_options());
-  return descriptor_writer(STDOUT_FILENO, "standard output")(text);
+  return StandardStream::output().write_now(text);
 }
 
 }  // namespace gcsink

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -49,14 +50,14 @@ class Daemon {
     intake_.run([&] { outputs_.flush(); });
   }
 
-  Result<std::size_t> stop(Patience patience, const Output::Pulse& pulse = {}) {
+  Result<std::size_t> stop(Patience patience, const Output::WhileWaiting& while_waiting = {}) {
     sources_.stop();
     Result<std::size_t> remaining;
-    const auto settle_and_pulse = [&] {
+    const auto settle_too = [&] {
       sources_.settle();
-      return pulse ? pulse() : Result<void>();
+      return while_waiting ? while_waiting() : Result<void>();
     };
-    intake_.run([&] { remaining = outputs_.stop(patience, settle_and_pulse); });
+    intake_.run([&] { remaining = outputs_.stop(patience, settle_too); });
     sources_.settle();
     return remaining;
   }
@@ -97,7 +98,7 @@ sigset_t block_signals() {
 }
 
 // Fails from the next SIGTERM or SIGINT on.
-Output::Pulse until_second_signal() {
+Output::WhileWaiting until_second_signal() {
   return [has_come = false]() mutable -> Result<void> {
     sigset_t signals;
     sigemptyset(&signals);
@@ -147,6 +148,8 @@ Result<void> run_command(const CommonArguments& arguments, bool dry_run) {
   }
 
   allow_all_descriptors();
+  // Large buffers pass from thread to thread, and each thread's own heap would keep its peak.
+  mallopt(M_ARENA_MAX, 1);
   warn_of_stranded_events(configuration.routes);
   Daemon daemon(arguments);
   if (Result<void> started = daemon.apply(std::move(configuration)); !started) {

@@ -3,7 +3,7 @@
 #include "core/plural.h"
 #include "format/layout.h"
 #include "observe/log.h"
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/slices.h"
 #include "pipeline/routes/tag_pattern.h"
 #include "time/format.h"
 
@@ -72,7 +72,7 @@ Result<Selection> select_events(const CommonArguments& arguments, const Selectio
         "--tag cannot be answered, since object names do not hold ${{tag}} and the format does "
         "not keep it; leave it out, and choose an output with --id if need be");
   }
-  const ArchiveFilter filter = TRY(read_filter(archive, by_name));
+  const ArchiveFilter filter = TRY(read_archive_filter(archive, by_name));
   if (wanted.is_exact && archive.period.to) query.period = archive.period;
   query.usual_layout = options.buffer.layout;
   query.start = std::move(start);
@@ -82,9 +82,9 @@ Result<Selection> select_events(const CommonArguments& arguments, const Selectio
       TRY(catalog->open(query.start.transform([](const auto& at) { return at.object; })));
   if (filter.last_slice && !wanted.is_exact)
     announce_range(options.upload.names.keys(), filter, totals.span);
-  if (totals.strangers > 0) {
+  if (totals.foreign_names > 0) {
     log::info("left out {} that object_key_format does not name",
-              plural(totals.strangers, "object"));
+              plural(totals.foreign_names, "object"));
   }
   if (totals.objects == 0) log::info("no object in {} matches", archive.store->url_of(""));
   return Selection{std::move(archive), std::move(query), std::move(catalog), totals.objects};

@@ -4,6 +4,7 @@
 #include "app/configuration.h"
 #include "core/interruption.h"
 #include "core/plural.h"
+#include "core/standard_stream.h"
 #include "pipeline/drain.h"
 #include "pipeline/held_folders.h"
 #include "ship/backlog.h"
@@ -122,9 +123,7 @@ Result<void> rehearse(const Routes& routes, const Shipment::Terms& terms, const 
   TRY(backlog.feed(shipment, nullptr));
   TRY(shipment.end_input());
   shipment.finish(backlog.events());
-  std::fputs(preview.text().c_str(), stdout);
-  std::fflush(stdout);
-  return {};
+  return StandardStream::output().write_now(preview.text());
 }
 
 Result<void> report(const std::vector<Shipment::Tally>& tallies, bool is_once) {

@@ -2,6 +2,7 @@
 
 #include "app/archive_choice.h"
 #include "archive/verify/verify.h"
+#include "core/standard_stream.h"
 #include "observe/progress_line.h"
 #include "time/timestamp.h"
 
@@ -39,7 +40,8 @@ Result<VerifyRequest> read_request(const Archive& archive, const VerifyArguments
   }
   const NameTemplate& names = options.upload.names;
   ArchiveFilter slices;
-  if (NamePattern(names, std::nullopt).tells_time()) slices = TRY(read_filter(archive, verify));
+  if (NamePattern(names, std::nullopt).tells_time())
+    slices = TRY(read_archive_filter(archive, verify));
   slices.manifest_path = options.manifest->path;
   std::vector<PublicKey> keys = TRY(read_public_keys(verify, *options.manifest));
   return VerifyRequest{
@@ -94,8 +96,7 @@ Result<int> verify_command(const CommonArguments& arguments, const VerifyArgumen
     report.findings.push_back({Soundness::whole, report.bucket_url,
                                "the period has not ended, so a writer may yet add to it"});
   }
-  TRY(descriptor_writer(STDOUT_FILENO,
-                        "standard output")(verify.is_json ? report.json() : report.text()));
+  TRY(StandardStream::output().write_now(verify.is_json ? report.json() : report.text()));
   constexpr std::array statuses{0, 4, 3, 1};  // In the order of Soundness.
   return statuses.at(std::to_underlying(report.soundness()));
 }

@@ -13,19 +13,19 @@ std::size_t weight_of(const ListedObject& object) {
 
 }  // namespace
 
-ListedObject ListedObject::of(const ArchivedObject& object) {
-  const ObjectInfo& info = object.info;
-  return {info.name,           object.match,          object.chunk,
-          ChunkMark::of(info), ObjectLabel::of(info), info.created};
+ListedObject Catalog::describe(const ObjectInfo& info, const NamePattern::Reading& name) const {
+  const std::optional<ChunkMark> mark = ChunkMark::of(info);
+  const ChunkId chunk = mark && !names_.has(NameTemplate::Part::Kind::index) ? mark->id : ChunkId();
+  return {info.name, pattern_.match_of(name), chunk, mark, ObjectLabel::of(info), info.created};
 }
 
 Result<Catalog::Totals> Catalog::open(const std::optional<std::string>& first) {
   if (!first) return list();
-  const std::optional<NamePattern::Match> match = NamePattern(names_, filter_.tag).match(*first);
-  if (!match) return fail(ErrorKind::invalid, "{} is not the name of a selected object", *first);
+  const std::optional<NamePattern::Reading> name = pattern_.read(*first);
+  if (!name) return fail(ErrorKind::invalid, "{} is not the name of a selected object", *first);
   // If it is gone, its place may be too early, which loses nothing.
   const ObjectInfo info = TRY(look_up(store_, *first)).value_or(ObjectInfo{.name = *first});
-  rest_ = ListedObject::of(ArchivedObject::of(info, *match, names_));
+  rest_ = describe(info, *name);
   return list();
 }
 
@@ -39,8 +39,8 @@ Result<Catalog::Totals> Catalog::list() {
   const std::optional<ListedObject> first = std::exchange(rest_, std::nullopt);
   Totals totals;
   std::size_t bytes = 0;
-  const auto take = [&](const ArchivedObject& found) {
-    ListedObject object = ListedObject::of(found);
+  const auto take = [&](const ObjectInfo& info, const NamePattern::Reading& name) {
+    ListedObject object = describe(info, name);
     if (first && object < *first) return;
     ++totals.objects;
     if (const auto& time = object.match.time) {
@@ -55,7 +55,7 @@ Result<Catalog::Totals> Catalog::list() {
       bytes -= weight_of(*rest_);
     }
   };
-  totals.strangers = TRY(visit_archive(store_, names_, filter_, take));
+  totals.foreign_names = TRY(visit_archive(store_, names_, filter_, take));
   return totals;
 }
 

@@ -14,10 +14,6 @@ using ElementKind = NameTemplate::Part::Kind;
 
 constexpr std::string_view year_letters = "Yys";
 
-bool consists_of(std::string_view text, std::string_view alphabet) {
-  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
-}
-
 bool is_spelling_of(std::string_view value, std::string_view text) {
   return text == shorten_name_value(escape_name_value(value), text.size()) ||
          text == shorten_name_value(flatten_name_value(value), text.size());
@@ -74,19 +70,29 @@ NamePattern::Attempt NamePattern::attempt_at(std::string_view name) const {
           std::vector<bool>(elements_.size() * (name.size() + 1))};
 }
 
-std::optional<NamePattern::Match> NamePattern::match(std::string_view name) const {
+std::optional<NamePattern::Reading> NamePattern::read(std::string_view name) const {
   Attempt attempt = attempt_at(name);
   if (!match_from(0, 0, attempt)) return std::nullopt;
+  TimeTexts times;
+  for (std::size_t i = 0; i < elements_.size(); ++i) {
+    if (const auto& code = elements_[i].code) times[code->letter()] = attempt.texts[i];
+  }
+  const std::optional<TimeSpan> time = span_of(times, zone_);
+  if (!time && tells_time()) return std::nullopt;
+  return Reading{name, std::move(attempt.texts), time};
+}
+
+NamePattern::Match NamePattern::match_of(const Reading& reading) const {
+  const std::string_view name = reading.name;
   // With ${tag}%{index}, web10 can be of web or of web1.
   Attempt greedy = attempt_at(name);
   greedy.is_greedy = true;
   match_from(0, 0, greedy);
-  Match found{.tag = tag_};
-  TimeTexts times;
+
+  Match found{.time = reading.time, .tag = tag_};
   for (std::size_t i = 0; i < elements_.size(); ++i) {
-    const auto& [part, code] = elements_[i];
-    const std::string_view text = attempt.texts[i];
-    if (code) times[code->letter()] = text;
+    const NameTemplate::Part& part = elements_[i].part;
+    const std::string_view text = reading.texts[i];
     if (part.kind == ElementKind::index) found.index = *to_number<std::uint64_t>(text);
     if (part.kind == ElementKind::extension) found.extension = text;
     if (text.empty() || text != greedy.texts[i]) continue;
@@ -96,8 +102,6 @@ std::optional<NamePattern::Match> NamePattern::match(std::string_view name) cons
           std::string(name).replace(text.data() - name.data(), text.size(), "\n"));
     }
   }
-  found.time = span_of(times, zone_);
-  if (!found.time && tells_time()) return std::nullopt;
   return found;
 }
 

@@ -14,7 +14,14 @@ namespace gcsink {
 // Recognises the names that a template gives, on any host and with any `store_as`.
 class NamePattern {
  public:
-  // What a name tells.
+  // One way in which a name fits. Its views are into the name.
+  struct Reading {
+    std::string_view name;
+    std::vector<std::string_view> texts;  // Of each part of the pattern.
+    std::optional<TimeSpan> time;         // Its slice starts within this.
+  };
+
+  // All that a name tells.
   struct Match {
     std::optional<TimeSpan> time;  // Its slice starts within this.
     std::uint64_t index = 0;
@@ -27,7 +34,10 @@ class NamePattern {
   // With `tag`, only the names of that tag fit.
   NamePattern(const NameTemplate& names, const std::optional<std::string>& tag);
 
-  [[nodiscard]] std::optional<Match> match(std::string_view name) const;
+  // Nothing if the name does not fit.
+  [[nodiscard]] std::optional<Reading> read(std::string_view name) const;
+  // It reads the name a second way, to see which parts are certain.
+  [[nodiscard]] Match match_of(const Reading& reading) const;
 
   // Whether names have a year, without which they say nothing about a range of time.
   [[nodiscard]] bool tells_time() const;
@@ -55,7 +65,7 @@ class NamePattern {
 
   TimeZone zone_;
   std::vector<Element> elements_;
-  std::optional<std::string> tag_;  // That all names have.
+  std::optional<std::string> tag_;  // Set if only one tag fits, and names hold all of it.
   bool counts_up_;
 };
 

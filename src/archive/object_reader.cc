@@ -4,6 +4,7 @@
 #include "core/digest.h"
 #include "core/plural.h"
 #include "core/text.h"
+#include "format/event_cutter.h"
 #include "format/layout.h"
 #include "rows/columns.h"
 #include "rows/parquet_program.h"
@@ -116,23 +117,17 @@ Result<void> ObjectReader::read_events(const Visitor& visit) {
   const MadeDecoder made = make_decoder();
   if (!made) return fail(ErrorKind::damaged, "it cannot be decoded: {}", made.error().message);
   Decoder& decoder = **made;
-  Bytes pending;
-  std::size_t searched = 0;
-  const auto decode_pending = [&]() -> Result<void> {
-    pending.erase_front(TRY(decode_whole_events(decoder, pending.view(), visit)));
-    searched = pending.size();
-    if (searched <= longest_event) return {};
+  EventCutter events(decoder,
+                     [&](std::string_view text) { return decode_one(decoder, text, visit); });
+  const auto add_piece = [&](std::string_view piece) -> Result<void> {
+    TRY(events.add(piece));
+    if (events.pending() > longest_event) TRY(events.take_whole_events());
+    if (events.pending() <= longest_event) return {};
     return fail(ErrorKind::too_large, "event {} has more than {} MiB, which only a plain cat reads",
                 events_ + 1, longest_event / mib);
   };
-  TRY(unpack([&](std::string_view piece) -> Result<void> {
-    pending.append(piece);
-    // So that a long event is not searched for its end once for every piece.
-    return pending.size() > std::min(2 * searched, longest_event) ? decode_pending()
-                                                                  : Result<void>();
-  }));
-  TRY(decode_pending());
-  if (!pending.empty()) TRY(decode_one(decoder, pending.view(), visit));
+  TRY(unpack(add_piece));
+  TRY(events.finish());
 
   if (undecoded_ > 0) {
     return fail(ErrorKind::damaged, "{} of {} could not be decoded by {}; {}", undecoded_,
@@ -147,17 +142,6 @@ Result<void> ObjectReader::read_events(const Visitor& visit) {
              fmt::format("{} to {}", to_timestamp(earliest), to_timestamp(latest)));
   }
   return {};
-}
-
-// Returns how much of the text they are.
-Result<std::size_t> ObjectReader::decode_whole_events(Decoder& decoder, std::string_view text,
-                                                      const Visitor& visit) {
-  std::size_t used = 0;
-  while (const std::size_t length = decoder.cut(text.substr(used))) {
-    TRY(decode_one(decoder, text.substr(used, length), visit));
-    used += length;
-  }
-  return used;
 }
 
 Result<void> ObjectReader::decode_one(Decoder& decoder, std::string_view text,

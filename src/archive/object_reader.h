@@ -39,8 +39,6 @@ class ObjectReader {
   [[nodiscard]] bool is_parquet() const;
   [[nodiscard]] MadeDecoder make_decoder() const;
   Result<void> unpack(const Writer& write);
-  Result<std::size_t> decode_whole_events(Decoder& decoder, std::string_view text,
-                                          const Visitor& visit);
   Result<void> decode_one(Decoder& decoder, std::string_view text, const Visitor& visit);
   void check_count(const Decoder::Traits& traits);
   void disagree(const std::string& found, const std::string& stated);

@@ -15,7 +15,7 @@ class TimeSorter {
 
   [[nodiscard]] Result<void> add(const FoundEvent& event);
 
-  // Call it when no event earlier than `second` can come any more. They have lost their tags.
+  // Call it when no event earlier than `second` can come any more. What `take` gets has no tag.
   [[nodiscard]] Result<void> release_before(
       std::int64_t second, const std::function<Result<void>(const FoundEvent&)>& take);
 

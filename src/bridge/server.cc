@@ -10,6 +10,7 @@
 #include "bridge/request.h"
 #include "observe/log.h"
 #include "rows/parquet_program.h"
+#include "store/open_store.h"
 #include "upload/uploader.h"
 
 namespace gcsink::bridge {
@@ -38,6 +39,7 @@ class Server {
   static void answer(Call call, const CheckRequest& request) {
     const Result<UploadOptions> options = read_upload_options(request.match, request.keys);
     if (!options) return call.refuse(options.error().message, true);
+    std::ignore = request.match.children("format");  // Fluentd has read it.
     request.match.warn_unknown();
     request.match.warn_of_lookalikes();
     call.succeed(options->rows_layout);

@@ -37,7 +37,7 @@ Result<std::unique_ptr<Checkpoints>> Checkpoints::open(FileSystem& files,
   const auto base = [&values = self->committed_] { return entry_of(values, true); };
   self->journal_ = TRY(Journal::open(files, folder, 0644, base));
   TRY(self->journal_->replay([&](const JournalId& /*journal*/, std::string_view entry) {
-    const auto parts = MsgpackValue(MsgpackReader(entry).checked_value(2).value_or("")).children();
+    const auto parts = MsgpackValue::from_unchecked(entry, 2).children();
     if (parts.size() != 2) return Result<void>();
     if (parts[0].is_true()) {
       self->committed_.clear();

@@ -37,7 +37,7 @@ void encode_description(const Description& description, Bytes& out) {
 }
 
 std::optional<Description> decode_description(std::string_view bytes) {
-  const MsgpackValue map(MsgpackReader(bytes).checked_value(2).value_or(""));
+  const auto map = MsgpackValue::from_unchecked(bytes, 2);
   if (!map["fields"].is_map()) return std::nullopt;
 
   Description description{{map["slice"].integer(), map["tag"].text(), map["fields"].text_pairs()}};
@@ -61,7 +61,7 @@ Bytes encode_times(const TimeBounds& times) {
 }
 
 std::optional<TimeBounds> decode_times(std::string_view bytes) {
-  const auto both = MsgpackValue(MsgpackReader(bytes).checked_value(1).value_or("")).children();
+  const auto both = MsgpackValue::from_unchecked(bytes, 1).children();
   if (both.size() != 2 || !both[0].integer() || !both[1].integer()) return std::nullopt;
   return TimeBounds{*both[0].integer(), *both[1].integer()};
 }

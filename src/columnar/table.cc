@@ -23,15 +23,10 @@ std::optional<std::int64_t> integer_in(const Token& token) {
   return token.is_integer() && fits ? std::optional(token.integer()) : std::nullopt;
 }
 
-// For a map whose size is known only at its end. Returns where its head is.
+// For a map whose size is known only at its end. Returns where the 32 bits of that size go.
 std::size_t open_map(Bytes& out) {
   out.append(std::string_view("\xDF\0\0\0\0", 5));
   return out.size() - sizeof(std::uint32_t);
-}
-
-void close_map(Bytes& out, std::size_t head, std::uint32_t pairs) {
-  pairs = std::byteswap(pairs);
-  std::memcpy(out.data() + head, &pairs, sizeof pairs);
 }
 
 bool is_map(std::string_view value) { return MsgpackReader(value).peek().type == Token::Type::map; }
@@ -67,7 +62,7 @@ std::span<const Cell> Table::row_of(const DecodedEvent& event) {
 
 // Fills the columns under `parent`, and appends the map without what they took.
 void Table::append_rest(const Field& parent, std::string_view map) {
-  const std::size_t head = open_map(record_);
+  const std::size_t size_at = open_map(record_);
   std::uint32_t kept = 0;
   MsgpackReader pairs(map);
   for (std::uint64_t left = pairs.next().number; left > 0; --left) {
@@ -86,7 +81,7 @@ void Table::append_rest(const Field& parent, std::string_view map) {
     if (is_taken) record_.truncate(start);
     kept += is_taken ? 0 : 1;
   }
-  close_map(record_, head, kept);
+  store_big_endian(kept, record_.data() + size_at);
 }
 
 // Says whether the column has all of it. An explicit null stays, which tells it from a missing
@@ -158,7 +153,7 @@ Result<DecodedEvent> Table::event_of(std::span<const Cell> row) {
 
 Result<void> Table::append_restored(const Field& parent, std::string_view map,
                                     std::span<const Cell> row) {
-  const std::size_t head = open_map(record_);
+  const std::size_t size_at = open_map(record_);
   MsgpackReader pairs(map);
   auto count = static_cast<std::uint32_t>(pairs.next().number);
   std::set<const Field*> present;
@@ -182,7 +177,7 @@ Result<void> Table::append_restored(const Field& parent, std::string_view map,
     TRY(pack(columns_[*filled].type, row[*filled], record_));
     ++count;
   }
-  close_map(record_, head, count);
+  store_big_endian(count, record_.data() + size_at);
   return {};
 }
 

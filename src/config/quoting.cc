@@ -84,8 +84,7 @@ void warn_of_idle_placeholder(const Section& section, const Setting& setting) {
   const std::string_view name = placeholder.substr(2, placeholder.size() - 3);
   std::string advice = "only path and object_key_format of an output take placeholders";
   if (name == "hostname") advice = R"(write "#{hostname}", with the double quotes)";
-  if (!name.empty() &&
-      name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos) {
+  if (consists_of(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")) {
     advice = fmt::format(R"(write "#{{ENV['{}']}}", with the double quotes)", name);
   }
   log::warn("{}: {}: {:.200} stays as it is typed; {}", setting.location, setting.name, placeholder,

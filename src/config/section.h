@@ -28,6 +28,7 @@ class Section {
   Location location;
   std::vector<Setting> settings;
   std::vector<Section> sections;
+  bool is_implied = false;  // It is not written out, but stands for flat parameters of its parent.
 
   // Adds a setting, or replaces the one of that name.
   void set(Setting setting);

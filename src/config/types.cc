@@ -185,8 +185,6 @@ Type<std::vector<std::string>> list() {
 
 Type<std::string> json_object() { return {"hash", parse_json_object, as_typed}; }
 
-Type<TimeZone> time_zone() {
-  return {"zone", TimeZone::parse, [](const TimeZone&) { return std::string(); }};
-}
+Type<TimeZone> time_zone() { return {"zone", TimeZone::parse}; }
 
 }  // namespace gcsink::config

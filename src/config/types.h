@@ -21,7 +21,7 @@ struct Type {
   std::string name;
   // An error says what was expected, and never repeats the text, which may be a secret.
   std::function<Result<T>(std::string_view)> parse;
-  std::function<std::string(const T&)> show;
+  std::function<std::string(const T&)> show = [](const T&) { return std::string(); };
 };
 
 Type<std::string> text();
@@ -43,6 +43,19 @@ Type<std::vector<std::string>> list();
 // {"a": 1} or a:1,b:2, as the text of a JSON object.
 Type<std::string> json_object();
 Type<TimeZone> time_zone();
+
+// A list() whose items `parse_item` reads.
+template <typename T>
+Type<std::vector<T>> list_of(std::string name, Result<T> (*parse_item)(std::string_view)) {
+  const auto parse = [parse_item](std::string_view text) -> Result<std::vector<T>> {
+    const std::vector<std::string> texts = TRY(list().parse(text));
+    std::vector<T> items;
+    items.reserve(texts.size());
+    for (const std::string& item : texts) items.push_back(TRY(parse_item(item)));
+    return items;
+  };
+  return {std::move(name), parse};
+}
 
 // One of some words, in any case.
 template <typename T>

@@ -13,7 +13,7 @@ ChunkId ChunkId::generate(TimePoint now) {
   std::ranges::copy(random_bytes(id.bytes_.size()), id.bytes_.begin());
   const std::uint64_t head = (static_cast<std::uint64_t>(now.time_since_epoch().count()) << 12) |
                              (load_big_endian<std::uint64_t>(id.bytes_.data()) & 0xFFF);
-  for (int i = 0; i < 8; ++i) id.bytes_[i] = static_cast<char>(head >> (56 - 8 * i));
+  store_big_endian(head, id.bytes_.data());
   return id;
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // For listeners, health checks, the event loop, the standard streams and the intake's files.
 constexpr std::size_t descriptors_of_process = 64;
-// Outputs seldom need all of theirs at once, so the others get one in so many in any case.
+// Outputs seldom need all of theirs at once, so files and connections always get a sixteenth.
 constexpr std::size_t least_part = 16;
 
 std::size_t descriptors_beside(std::size_t taken) {

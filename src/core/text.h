@@ -12,6 +12,11 @@ namespace gcsink {
 // Without ASCII white space at either end.
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+// Whether `text` is not empty, and each of its bytes is in `alphabet`.
+inline bool consists_of(std::string_view text, std::string_view alphabet) {
+  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
+}
+
 // Every part, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -88,7 +88,7 @@ struct Holding {
   // Past this much the oldest time out early. At twice as much the filter must hold no more.
   static constexpr std::size_t ample_bytes = 64 * mib;
 
-  std::string field;   // That it joins. No filter for another field may take its entries over.
+  std::string field;   // Which it joins. No filter for another field may take its entries over.
   Duration timeout{};  // Since the entry last grew. Zero for none.
   std::optional<std::string> timeout_label;
   bool keeps_time = false;  // At a timeout, instead of taking the present time.

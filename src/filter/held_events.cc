@@ -138,8 +138,7 @@ void HeldEvents::write_changes(
 }
 
 void HeldEvents::restore(std::string_view name, std::string_view value) {
-  const auto fields =
-      MsgpackValue(MsgpackReader(value).checked_value(deepest_nesting + 1).value_or("")).children();
+  const auto fields = MsgpackValue::from_unchecked(value, deepest_nesting + 1).children();
   last_number_ = to_number<std::uint64_t>(name).value_or(last_number_);
   if (fields.size() != 8 || !fields[7].is_map()) return;
   const std::string stream = fields[0].text().value_or("");

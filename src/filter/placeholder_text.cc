@@ -7,6 +7,7 @@
 #include "core/units.h"
 #include "event/msgpack.h"
 #include "ruby/regexp.h"
+#include "ruby/strings.h"
 #include "ruby/value.h"
 #include "time/format.h"
 
@@ -19,15 +20,6 @@ std::optional<std::string_view> text_between(std::string_view opener, std::strin
   text.remove_prefix(opener.size());
   if (!text.ends_with(closer)) return std::nullopt;
   return text.substr(0, text.size() - closer.size());
-}
-
-// A negative index counts from the end. `tag` does not end with a dot.
-std::optional<std::string_view> part_of_tag(std::string_view tag, std::int64_t index) {
-  const std::int64_t count = tag.empty() ? 0 : std::ranges::count(tag, '.') + 1;
-  if (index < 0) index += count;
-  if (index < 0 || index >= count) return std::nullopt;
-  for (; index > 0; --index) tag.remove_prefix(tag.find('.') + 1);
-  return tag.substr(0, tag.find('.'));
 }
 
 }  // namespace
@@ -110,7 +102,7 @@ std::optional<std::string_view> PlaceholderText::text_for(Piece& piece, std::str
   }
   // Ruby's split leaves out the empty parts at the end.
   while (tag.ends_with('.')) tag.remove_suffix(1);
-  return part_of_tag(tag, piece.number).transform([&](std::string_view part) {
+  return ruby::part_of_tag(tag, piece.number).transform([&](std::string_view part) {
     return std::string_view(piece.kind == Kind::tag_prefix ? tag.begin() : part.begin(),
                             piece.kind == Kind::tag_suffix ? tag.end() : part.end());
   });

@@ -95,8 +95,8 @@ class ModifierFilter final : public Filter {
   }
 
  private:
-  // An expression sees the fields before it, so each begins a stage. Constants join the last one.
-  struct Stage {
+  // An expression sees the fields before it, so each begins a group. Constants join the last one.
+  struct FieldGroup {
     std::string key;
     std::optional<ruby::Expression> expression;
     RecordEditor editor;
@@ -111,11 +111,11 @@ class ModifierFilter final : public Filter {
     if (field.value && field.value->contains("${")) {
       auto expression = ruby::Expression::compile_field(*field.value, ruby::Place::record_modifier);
       if (!expression) return refuse(field.location, "{}", expression.error().message);
-      stages_.emplace_back(field.name, *std::move(expression)).editor.set(field.name);
+      groups_.emplace_back(field.name, *std::move(expression)).editor.set(field.name);
       return {};
     }
-    if (stages_.empty()) stages_.emplace_back();
-    MsgpackWriter value = stages_.back().editor.set(field.name);
+    if (groups_.empty()) groups_.emplace_back();
+    MsgpackWriter value = groups_.back().editor.set(field.name);
     field.value ? value.string(*field.value) : value.nil();
     return {};
   }
@@ -135,15 +135,15 @@ class ModifierFilter final : public Filter {
   // After an error, `record` is what the Ruby plugin leaves, which changes the record in place
   // until a whitelist makes a new one.
   Result<void> modify(std::string_view& record) {
-    for (Stage& stage : stages_) {
-      if (stage.expression) {
+    for (FieldGroup& group : groups_) {
+      if (group.expression) {
         scope_.set_record(record);
         value_.clear_and_trim(mib);
-        TRY(stage.expression->append_packed(scope_, value_));
+        TRY(group.expression->append_packed(scope_, value_));
         TRY(check_nesting(value_.view(), 1));
-        stage.editor.set(stage.key).raw(value_.view());
+        group.editor.set(group.key).raw(value_.view());
       }
-      record = stage.editor.apply(record);
+      record = group.editor.apply(record);
     }
     std::string_view selected = selector_.apply(record);
     for (Replacement& replacement : replacements_) {
@@ -167,7 +167,7 @@ class ModifierFilter final : public Filter {
     return replacement.editor.apply(record);
   }
 
-  std::vector<Stage> stages_;
+  std::vector<FieldGroup> groups_;
   RecordEditor selector_;
   bool has_whitelist_ = false;
   std::vector<Replacement> replacements_;

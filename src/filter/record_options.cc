@@ -5,14 +5,7 @@
 namespace gcsink {
 
 config::Type<std::vector<FieldPath>> field_list() {
-  const auto parse = [](std::string_view text) -> Result<std::vector<FieldPath>> {
-    const std::vector<std::string> names = TRY(config::list().parse(text));
-    std::vector<FieldPath> fields;
-    fields.reserve(names.size());
-    for (const std::string& name : names) fields.push_back(TRY(FieldPath::parse(name)));
-    return fields;
-  };
-  return {"list", parse, [](const std::vector<FieldPath>& /*none*/) { return std::string(); }};
+  return config::list_of("list", FieldPath::parse);
 }
 
 std::vector<config::Setting> read_record_sections(const config::Section& filter) {

@@ -34,12 +34,13 @@ StoredTime::StoredTime(const TimeOptions& options, const TimeContext& context)
   TimeText({.format = options.format, .zone = options.zone_with(context.local_zone)})
       .append({probe}, text);
   sample_ = text.view();
-  is_telling_ = read_calendar(sample_, probe + forty_days).value_or(EventTime()).seconds == probe;
+  tells_whole_time_ =
+      read_calendar(sample_, probe + forty_days).value_or(EventTime()).seconds == probe;
 }
 
 std::optional<EventTime> StoredTime::read(std::string_view text) {
   if (ticks_per_second_ > 0) return read_ticks(text);
-  return is_telling_ ? read_calendar(text, near_) : std::nullopt;
+  return tells_whole_time_ ? read_calendar(text, near_) : std::nullopt;
 }
 
 std::optional<EventTime> StoredTime::read_calendar(std::string_view text, std::int64_t near) {

@@ -34,7 +34,7 @@ class StoredTime {
   TimeResolver resolver_{TimeZone::utc(), MissingYear::latest};
   std::int64_t near_ = 0;
   std::string sample_;
-  bool is_telling_ = true;
+  bool tells_whole_time_ = true;  // The format has the date and the second.
 };
 
 }  // namespace gcsink

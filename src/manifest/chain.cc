@@ -191,7 +191,7 @@ Result<void> ManifestChain::cut(bool is_last, std::optional<TimeBounds> gap) {
   return {};
 }
 
-// Says whether all had room.
+// Says whether the manifest had room for every record.
 Result<bool> ManifestChain::list_records(const BufferContents& contents, Manifest& manifest,
                                          ChainState::Values& changes) const {
   std::size_t bytes = 0;
@@ -222,7 +222,7 @@ Result<void> ManifestChain::save_next(Manifest next, ChainState::Values changes)
   return {};
 }
 
-// Returns the start of the one after it.
+// Returns the next manifest, with only its link to this one filled in.
 Manifest ManifestChain::enqueue(const Manifest& manifest, ChainState::Values& changes) const {
   const ManifestName name{manifest.writer, manifest.sequence};
   std::string& file = changes[std::string(unsent_prefix) + name.text()];

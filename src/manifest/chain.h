@@ -7,7 +7,6 @@
 // It touches the disk and never the network. Thread-safe.
 #pragma once
 
-#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -61,7 +60,7 @@ class ManifestChain {
   void leave_buffer(BufferContents left_there);
   // The next advance() cuts the closing manifest.
   void close();
-  // Whether that has been sent.
+  // Whether the closing manifest has been sent.
   [[nodiscard]] bool is_finished() const;
   // Gives up the state for good. A finished chain has done so already.
   void release();
@@ -90,12 +89,12 @@ class ManifestChain {
   std::optional<BufferContents> left_in_buffer_;
   std::unique_ptr<ChainState> state_;
   Phase phase_ = Phase::open;
-  // As far as it is known. Its `gap` and `waiting` are for the next run: what a crash would lose,
-  // and what a clean stop has left in a file buffer.
+  // The next manifest, as far as it is known. Its `gap` and `waiting` are for the next run: what a
+  // crash would lose, and what a clean stop has left in a file buffer.
   Manifest next_;
   std::optional<TimeBounds> newest_at_risk_;  // These may not be in the buffer yet.
   TimePoint next_due_;
-  Losses counted_;  // Of the probe's totals.
+  Losses counted_;  // How much of the probe's totals has gone to `unsaved_` so far.
   Losses unsaved_;
 };
 

@@ -13,7 +13,7 @@ class ChunkWitness final : public UploadWitness {
  public:
   static Result<ChunkWitness> begin(ManifestChain& chain, const SealedChunk& sealed);
 
-  // The name under which the chain has it already.
+  // The object's name, if the chain records the chunk as stored already.
   [[nodiscard]] std::optional<std::string> stored_name() const;
 
   Result<void> will_store(const std::string& name, const Fingerprint& bytes) override;

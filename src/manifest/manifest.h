@@ -64,7 +64,7 @@ struct Manifest {
   std::optional<std::int64_t> latest_before;
 
   std::optional<EventSummary> waiting;  // What the writer holds, or has not listed yet.
-  std::uint64_t set_aside_events = 0;   // Of those.
+  std::uint64_t set_aside_events = 0;   // Among those that wait.
   Losses losses;                        // Since the previous one.
   std::optional<TimeBounds> gap;        // A crash may have lost events of this time.
 };
@@ -72,7 +72,7 @@ struct Manifest {
 // What a writer remembers of one chunk, from its first upload until it is listed and deleted.
 struct ChunkRecord {
   std::optional<ManifestEntry> stored;
-  std::vector<ManifestEntry> attempts;  // Under other names than that.
+  std::vector<ManifestEntry> attempts;  // Under names other than that of `stored`.
   bool has_unseen_attempts = false;     // From before there was a record.
   bool is_listed = false;               // A manifest has all of this.
 };

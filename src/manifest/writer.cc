@@ -1,8 +1,8 @@
 #include "manifest/writer.h"
 
 #include <algorithm>
-#include <thread>
 
+#include "core/background_thread.h"
 #include "manifest/manifest_file.h"
 
 namespace gcsink {
@@ -10,7 +10,7 @@ namespace {
 
 constexpr Duration longest_first_try = 2s;
 // The counts of dropped events are saved this often.
-constexpr Duration longest_rest = 1s;
+constexpr Duration longest_pause = 1s;
 constexpr Duration first_retry_wait = 200ms;
 constexpr Duration longest_retry_wait = 10s;
 // For an output that a reload has removed. The next start sends what is left.
@@ -22,16 +22,22 @@ ManifestWriter::Instant instant_after(Duration time) {
 
 }  // namespace
 
-void ManifestWriter::use(Outlet outlet) {
+void ManifestWriter::use(Target target) {
   const std::lock_guard lock(mutex_);
-  outlet_ = std::move(outlet);
+  target_ = std::move(target);
 }
 
 void ManifestWriter::start_thread() {
   const std::lock_guard lock(mutex_);
+  const Result<void> started =
+      start_background_thread([self = shared_from_this()] { self->run(); });
+  if (!started) {
+    last_failure_ = started.error().message;
+    return log::error("{}: {}; no manifest is stored until the next start", target_.output_id,
+                      last_failure_);
+  }
   is_running_ = true;
   first_try_by_ = instant_after(longest_first_try);
-  std::thread([self = shared_from_this()] { self->run(); }).detach();
 }
 
 void ManifestWriter::run() {
@@ -40,15 +46,16 @@ void ManifestWriter::run() {
   for (;; lock.unlock()) {
     const Result<void> stepped = step();
     const bool is_finished = chain_->is_finished();
-    const Duration rest = std::min(chain_->time_to_next(), longest_rest);
+    const Duration pause = std::min(chain_->time_to_next(), longest_pause);
     lock.lock();
     first_try_by_ = {};
     changed_.notify_all();
     if (is_finished || instant_after(0s) >= gives_up_at_) break;
     const bool is_closing = gives_up_at_ != Instant::max();
-    const Duration wait = stepped ? rest : retry_wait;
-    retry_wait = stepped ? first_retry_wait
-                         : std::min(2 * retry_wait, is_closing ? longest_rest : longest_retry_wait);
+    const Duration wait = stepped ? pause : retry_wait;
+    retry_wait = stepped
+                     ? first_retry_wait
+                     : std::min(2 * retry_wait, is_closing ? longest_pause : longest_retry_wait);
     if (changed_.wait_for(lock, wait, [this] { return std::exchange(is_woken_, false); })) {
       retry_wait = first_retry_wait;
     }
@@ -61,19 +68,19 @@ void ManifestWriter::run() {
 // What is cut already goes out even if the disk is failing.
 Result<void> ManifestWriter::step() {
   std::unique_lock lock(mutex_);
-  const Outlet outlet = outlet_;
+  const Target target = target_;
   lock.unlock();
   Result<void> outcome = chain_->advance();
   while (const auto manifest = chain_->oldest_unsent()) {
-    if (Result<void> sent = send(*outlet.store, *manifest); !sent) {
+    if (Result<void> sent = send(*target.store, *manifest); !sent) {
       outcome = std::move(sent);
       break;
     }
-    ++outlet.probe->manifests_stored;
+    ++target.probe->manifests_stored;
   }
   if (outcome) return {};
-  ++outlet.probe->manifest_failures;
-  failures_.warn("{}: {}; the manifest is tried again", outlet.output_id, outcome.error().message);
+  ++target.probe->manifest_failures;
+  failures_.warn("{}: {}; the manifest is tried again", target.output_id, outcome.error().message);
   lock.lock();
   last_failure_ = outcome.error().message;
   return outcome;
@@ -120,7 +127,7 @@ Result<void> ManifestWriter::finish(Instant deadline) {
     outcome = fail(ErrorKind::unavailable,
                    "{}: the last manifest is not stored, so the archive does not verify until "
                    "this command runs again: {}",
-                   outlet_.output_id, last_failure_);
+                   target_.output_id, last_failure_);
   }
   lock.unlock();
   release();

@@ -16,19 +16,19 @@ class ManifestWriter : public std::enable_shared_from_this<ManifestWriter> {
   using Instant = std::chrono::steady_clock::time_point;
 
   // What a reload may change.
-  struct Outlet {
+  struct Target {
     std::string output_id;
     std::shared_ptr<ObjectStore> store;
     std::shared_ptr<OutputProbe> probe;
   };
 
-  ManifestWriter(std::unique_ptr<ManifestChain> chain, Outlet outlet)
-      : chain_(std::move(chain)), outlet_(std::move(outlet)) {}
+  ManifestWriter(std::unique_ptr<ManifestChain> chain, Target target)
+      : chain_(std::move(chain)), target_(std::move(target)) {}
 
   [[nodiscard]] ManifestChain& chain() { return *chain_; }
-  void use(Outlet outlet);
+  void use(Target target);
 
-  // Without it, the caller takes each step().
+  // Unless this is called, the caller must call step() itself.
   void start_thread();
   [[nodiscard]] Result<void> step();
 
@@ -38,7 +38,7 @@ class ManifestWriter : public std::enable_shared_from_this<ManifestWriter> {
 
   // The thread goes on for a while, until the closing manifest is stored.
   void close();
-  // Waits for that, and then releases the chain.
+  // Waits for the closing manifest, and then releases the chain.
   [[nodiscard]] Result<void> finish(Instant deadline);
   void release();
 
@@ -51,7 +51,7 @@ class ManifestWriter : public std::enable_shared_from_this<ManifestWriter> {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Outlet outlet_;
+  Target target_;
   bool is_running_ = false;
   bool is_woken_ = false;
   Instant first_try_by_;

@@ -107,6 +107,18 @@ void Connection::await(Channel::State state) {
   if (state == Channel::State::needs_writable) await(Wakeup::writable);
 }
 
+void Connection::write_from(Bytes& output) {
+  std::size_t written = 0;
+  while (written < output.size()) {
+    const auto [count, state] = channel_->write(output.view().substr(written));
+    // A sender that has gone needs no replies, but what it sent is still stored.
+    written = state == Channel::State::ended ? output.size() : written + count;
+    await(state);
+    if (state != Channel::State::ready) break;
+  }
+  output.erase_front(written);
+}
+
 bool Connection::secure_memory() {
   if (share_.may_grow()) {
     lacks_memory_since_.reset();

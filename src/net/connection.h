@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/bytes.h"
 #include "net/channel.h"
 #include "net/network.h"
 
@@ -80,6 +81,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void await(Wakeup wakeup);
   // Waits for what the channel needs, if anything.
   void await(Channel::State state);
+  // Writes what the channel takes now, removes that from `output`, and awaits the chance for more.
+  void write_from(Bytes& output);
   [[nodiscard]] bool awaits(Wakeup wakeup) const {
     return awaited_[static_cast<std::size_t>(wakeup)];
   }

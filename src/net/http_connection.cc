@@ -142,16 +142,7 @@ void HttpConnection::respond(const HttpResponse& response) {
 }
 
 void HttpConnection::write() {
-  std::size_t written = 0;
-  for (auto state = Channel::State::ready;
-       written < output_.size() && state == Channel::State::ready;) {
-    const Channel::Transfer transfer = channel().write(output_.view().substr(written));
-    state = transfer.state;
-    // A sender that has gone needs no response, but what it sent is still stored.
-    written = state == Channel::State::ended ? output_.size() : written + transfer.count;
-    await(state);
-  }
-  output_.erase_front(written);
+  write_from(output_);
   if (phase_ != Phase::writing || !output_.empty()) return;
   output_ = Bytes();
   account();

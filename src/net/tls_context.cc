@@ -173,11 +173,12 @@ std::string TlsContext::stamp_files() const {
 
 config::ManualEntry describe_transport() {
   TlsOptions options;
-  return {"`<transport tls>`",
-          "In a Forward, HTTP or Prometheus source. Files that change are used from the next "
-          "connection on. Certificates are never generated, and an unknown option here stops "
-          "start-up.",
-          tls_table(options).to_markdown()};
+  return {
+      "`<transport tls>`",
+      "In a Forward, HTTP, syslog or Prometheus source. Files that change are used from the next "
+      "connection on. Certificates are never generated, and an unknown option here stops "
+      "start-up.",
+      tls_table(options).to_markdown()};
 }
 
 }  // namespace gcsink

@@ -32,9 +32,8 @@ struct SourceProbe {
 };
 
 // What one filter has done. At rest,
-// events_received + events_recovered + events_added = events_passed + events_rejected
-//                                                     + events_dropped + events_joined +
-//                                                     events_held.
+// events_received + events_recovered + events_added
+//     = events_passed + events_rejected + events_dropped + events_joined + events_held.
 struct FilterProbe {
   Counter events_received;
   Counter events_recovered;  // Found held at start-up.

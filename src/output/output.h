@@ -19,7 +19,7 @@ namespace gcsink {
 class Output : public Sink, public Participant {
  public:
   // Called often during a wait, which its error ends.
-  using Pulse = std::function<Result<void>()>;
+  using WhileWaiting = std::function<Result<void>()>;
 
   // `blanks` are those of its formatter, which it keeps alive.
   explicit Output(std::shared_ptr<OutputProbe> probe, const Blanks* blanks = nullptr)
@@ -51,10 +51,12 @@ class Output : public Sink, public Participant {
   virtual void flush() {}
 
   // For a command whose input can wait: block until uploads have caught up, or are all done.
-  [[nodiscard]] virtual Result<void> await_room(Patience /*patience*/, const Pulse& /*pulse*/) {
+  [[nodiscard]] virtual Result<void> await_room(Patience /*patience*/,
+                                                const WhileWaiting& /*while_waiting*/) {
     return {};
   }
-  [[nodiscard]] virtual Result<void> await_uploads(Patience /*patience*/, const Pulse& /*pulse*/) {
+  [[nodiscard]] virtual Result<void> await_uploads(Patience /*patience*/,
+                                                   const WhileWaiting& /*while_waiting*/) {
     return {};
   }
 
@@ -63,7 +65,7 @@ class Output : public Sink, public Participant {
   virtual void save() {}
   // Returns how many chunks remain for the next start, or an error if events are lost.
   [[nodiscard]] virtual Result<std::size_t> finish_stop(Patience /*patience*/,
-                                                        const Pulse& /*pulse*/) {
+                                                        const WhileWaiting& /*while_waiting*/) {
     return 0;
   }
   // Then: fails if what it still has to say, such as a last manifest, is not out by `deadline`.
@@ -71,8 +73,8 @@ class Output : public Sink, public Participant {
       std::chrono::steady_clock::time_point /*deadline*/) {
     return {};
   }
-  // In place of those three, for an output that a reload has removed. It waits for no upload and
-  // loses no event, and says whether the output has stopped.
+  // In place of save(), finish_stop() and await_stop(), for an output that a reload has removed. It
+  // waits for no upload and loses no event, and says whether the output has stopped.
   [[nodiscard]] virtual bool try_finish_stop() { return true; }
 
   [[nodiscard]] const std::shared_ptr<OutputProbe>& shared_probe() const { return probe_; }

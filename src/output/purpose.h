@@ -5,8 +5,8 @@ namespace gcsink {
 // What a command runs its outputs for.
 enum class Purpose {
   serve,             // As they are configured.
-  drain,             // The same, and a stop uploads everything.
-  resume_shipments,  // The same, for what earlier shipments have saved.
+  drain,             // Like `serve`, but a stop uploads everything.
+  resume_shipments,  // Like `drain`, for what earlier shipments have saved.
   ship,
   ship_once,     // Through buffers on disk, which commit together with how far it has read.
   ship_or_save,  // What cannot be stored is saved, since the input cannot be read again.

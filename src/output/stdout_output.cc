@@ -42,11 +42,11 @@ class StdoutOutput final : public Output {
   }
 
   // A reader may pause for as long as it likes, as a pager does.
-  Result<void> await_room(Patience /*patience*/, const Pulse& pulse) override {
-    return await_backlog_under(most_unprinted_bytes, pulse);
+  Result<void> await_room(Patience /*patience*/, const WhileWaiting& while_waiting) override {
+    return await_backlog_under(most_unprinted_bytes, while_waiting);
   }
-  Result<void> await_uploads(Patience /*patience*/, const Pulse& pulse) override {
-    return await_backlog_under(0, pulse);
+  Result<void> await_uploads(Patience /*patience*/, const WhileWaiting& while_waiting) override {
+    return await_backlog_under(0, while_waiting);
   }
 
   // The backlog may keep the probe listed.
@@ -71,8 +71,8 @@ class StdoutOutput final : public Output {
   [[nodiscard]] bool is_full() const { return stream_.backlog() >= most_unprinted_bytes; }
   [[nodiscard]] bool is_catching_up() const override { return !stream_.is_stalled(); }
 
-  Result<void> await_backlog_under(std::size_t bytes, const Pulse& pulse) {
-    while (!stream_.await_backlog_under(bytes, reader_poll)) TRY(pulse());
+  Result<void> await_backlog_under(std::size_t bytes, const WhileWaiting& while_waiting) {
+    while (!stream_.await_backlog_under(bytes, reader_poll)) TRY(while_waiting());
     return {};
   }
 

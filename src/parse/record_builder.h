@@ -21,7 +21,7 @@ class PackedKey {
 
 // Writes the events of one text straight as MessagePack, in memory that it uses again:
 //
-//   start(now), then for each event open(), its fields and close(), and then parsed() or failed().
+//   start(now), then for each event open(), its fields and close(), and then parsed() or a failure.
 //
 // add() follows the rules for times, types and nulls, and put() does not. A key may come twice.
 class RecordBuilder {

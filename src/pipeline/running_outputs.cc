@@ -130,7 +130,8 @@ void RunningOutputs::flush() {
   for (const Slot& slot : running_) slot->output->flush();
 }
 
-Result<std::size_t> RunningOutputs::stop(Patience patience, const Output::Pulse& pulse) {
+Result<std::size_t> RunningOutputs::stop(Patience patience,
+                                         const Output::WhileWaiting& while_waiting) {
   // A shipment may go on with other outputs, and says itself when its input has ended.
   if (const auto stopped = is_shipment(purpose_) ? Result<void>() : filters_.stop(); !stopped) {
     log::error("cannot send on what the filters hold: {}", stopped.error().message);
@@ -143,7 +144,7 @@ Result<std::size_t> RunningOutputs::stop(Patience patience, const Output::Pulse&
   for (const Slot& slot : slots) slot->output->save();
   Result<std::size_t> total = 0;
   for (const Slot& slot : slots) {
-    const auto remaining = slot->output->finish_stop(patience, pulse);
+    const auto remaining = slot->output->finish_stop(patience, while_waiting);
     if (total) total = remaining.transform([&](std::size_t chunks) { return *total + chunks; });
   }
   const auto deadline =

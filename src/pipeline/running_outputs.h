@@ -31,9 +31,10 @@ class RunningOutputs final : public Pipeline {
   // Uploads everything now, set-aside chunks too.
   void flush();
 
-  // Saves memory chunks, and then uploads for as long as patience lasts and `pulse` succeeds.
-  // Returns how many chunks remain for the next start, or an error if events are lost.
-  [[nodiscard]] Result<std::size_t> stop(Patience patience, const Output::Pulse& pulse = {});
+  // Saves memory chunks, and then uploads for as long as patience lasts and `while_waiting`
+  // succeeds. Returns how many chunks remain for the next start, or an error if events are lost.
+  [[nodiscard]] Result<std::size_t> stop(Patience patience,
+                                         const Output::WhileWaiting& while_waiting = {});
 
   [[nodiscard]] RunningFilters& filters() { return filters_; }
 

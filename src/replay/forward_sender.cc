@@ -1,14 +1,12 @@
 #include "replay/forward_sender.h"
 
-#include <array>
-#include <bit>
-
 #include "core/digest.h"
 #include "core/host.h"
 #include "core/interruption.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "event/event_time.h"
+#include "net/forward_digests.h"
 #include "observe/log.h"
 #include "store/backoff.h"
 
@@ -24,10 +22,7 @@ constexpr Duration greeting_timeout = 10s;
 // The protocol's own type has unsigned seconds of 32 bits.
 void write_entry_time(const EventTime& time, MsgpackWriter& writer) {
   if (time.seconds >= 0 && time.seconds <= UINT32_MAX && !is_group_marker(time)) {
-    std::uint64_t both = static_cast<std::uint64_t>(time.seconds) << 32 | time.nanoseconds;
-    if (std::endian::native == std::endian::little) both = std::byteswap(both);
-    const auto bytes = std::bit_cast<std::array<char, 8>>(both);
-    return writer.extension(0, {bytes.data(), bytes.size()});
+    return writer.event_time(static_cast<std::uint32_t>(time.seconds), time.nanoseconds);
   }
   if (time.nanoseconds == 0) return writer.integer(time.seconds);
   writer.real(static_cast<double>(time.seconds) + time.nanoseconds / 1e9);
@@ -131,14 +126,14 @@ Result<void> ForwardSender::shake_hands() {
   const std::string salt = to_hex(random_bytes(16));
   const std::string user_salt = helo[1]["auth"].text().value_or("");
   const auto proof_by = [&](const std::string& host) {
-    return to_hex(sha512(salt + host + helo[1]["nonce"].text().value_or("") + *target_.shared_key));
+    return shared_key_digest(salt, host, helo[1]["nonce"].text().value_or(""), *target_.shared_key);
   };
   Bytes ping;
   MsgpackWriter writer(ping);
   writer.array(6);
   for (const std::string& part :
        {std::string("PING"), host_name(), salt, proof_by(host_name()), target_.username,
-        user_salt.empty() ? "" : to_hex(sha512(user_salt + target_.username + target_.password))}) {
+        user_salt.empty() ? "" : password_digest(user_salt, target_.username, target_.password)}) {
     writer.string(part);
   }
   TRY(link_.write(ping.view(), greeting_timeout));

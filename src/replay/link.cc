@@ -4,7 +4,6 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 
-#include <cerrno>
 #include <cstring>
 
 #include "core/certificates.h"

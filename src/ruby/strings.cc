@@ -57,6 +57,15 @@ void append_character(char32_t code, Bytes& out) {
   }
 }
 
+std::optional<std::string_view> part_of_tag(std::string_view tag, std::int64_t index) {
+  while (tag.ends_with('.')) tag.remove_suffix(1);
+  const std::int64_t count = tag.empty() ? 0 : std::ranges::count(tag, '.') + 1;
+  if (index < 0) index += count;
+  if (index < 0 || index >= count) return std::nullopt;
+  for (; index > 0; --index) tag.remove_prefix(tag.find('.') + 1);
+  return tag.substr(0, tag.find('.'));
+}
+
 double to_f(std::string_view text) {
   const std::size_t first_digit = text.find_first_of("0123456789");
   const std::size_t size = text.size();

@@ -27,6 +27,9 @@ void write_to_i(std::string_view text, MsgpackWriter out);
 // Array#pack("U"): one character in UTF-8.
 void append_character(char32_t code, Bytes& out);
 
+// tag.split(".")[index], where a negative index counts from the end. The view is into `tag`.
+std::optional<std::string_view> part_of_tag(std::string_view tag, std::int64_t index);
+
 // String#to_f
 double to_f(std::string_view text);
 

@@ -23,7 +23,7 @@ class Backlog {
   // The events before a bad line are passed on too. `aside` may be null.
   [[nodiscard]] Result<void> feed(Shipment& shipment, SetAsideFile* aside);
 
-  // Those of a pipe are counted as they are fed.
+  // The events of regular files are counted by check(), and those of a pipe by feed().
   [[nodiscard]] std::uint64_t events() const { return events_; }
 
  private:

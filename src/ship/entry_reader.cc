@@ -21,7 +21,7 @@ Result<std::unique_ptr<EntryReader>> EntryReader::open(Reader& text, const std::
   std::unique_ptr<EntryReader> self(new EntryReader(text, name, options, std::move(resumption)));
   EntryOptions entries =
       options.entries.value_or(EntryOptions{plain_lines(options.lines, self->is_misread_)});
-  // Nothing is dropped there. What does not parse, or is too long, is judged here.
+  // The parser must drop nothing, since this class judges what does not parse or is too long.
   entries.max_line_size = UINT64_MAX;
   entries.keeps_unmatched_entries = entries.keeps_stray_lines = true;
   self->parser_ = TRY(EntryParser::make(std::move(entries)));

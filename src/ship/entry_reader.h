@@ -20,7 +20,7 @@ struct ReadingOptions {
   enum class Unmatched { refuse, keep, set_aside };
 
   std::optional<EntryOptions> entries;
-  LineOptions lines;  // Without those.
+  LineOptions lines;  // Used if there is no `entries`.
   Unmatched unmatched = Unmatched::refuse;
 };
 
@@ -79,7 +79,7 @@ class EntryReader {
   std::uint64_t window_start_ = 0;
   std::uint64_t taken_ = 0;     // The end of the last entry.
   std::uint64_t parsed_ = 0;    // The end of the last line.
-  std::uint64_t searched_ = 0;  // For the end of the next.
+  std::uint64_t searched_ = 0;  // How far the next line's end has been looked for.
   std::string window_;
 
   bool has_text_ = false;

@@ -1,15 +1,14 @@
 #include "ship/preview.h"
 
-#include <fmt/chrono.h>
-
 #include <map>
 #include <ranges>
 
 #include "core/plural.h"
 #include "core/text.h"
-#include "output/gcs/chunk_keying.h"
 #include "output/gcs/gcs_options.h"
+#include "output/gcs/key_tracker.h"
 #include "output/null_output.h"
+#include "time/timestamp.h"
 
 namespace gcsink {
 namespace {
@@ -27,10 +26,6 @@ std::string shortened_for_preview(std::string_view text) {
   }
   shown.pop_back();
   return text.size() > longest_previewed_text ? shown + "..." : shown;
-}
-
-std::string in_utc(std::int64_t seconds) {
-  return fmt::format("{:%FT%TZ}", std::chrono::sys_seconds(std::chrono::seconds(seconds)));
 }
 
 }  // namespace
@@ -69,8 +64,8 @@ class Preview::Observer final : public Output {
       if (seen_++ >= previewed_events) continue;
       Bytes text;
       TRY(options_->formatter->format(batch.tag, event, text));
-      events_ +=
-          fmt::format("  {}  {}\n", in_utc(event.time.seconds), shortened_for_preview(text.view()));
+      events_ += fmt::format("  {}  {}\n", to_timestamp(event.time.seconds),
+                             shortened_for_preview(text.view()));
     }
     return {};
   }

@@ -100,7 +100,7 @@ Result<void> Shipment::check_room() {
 Result<void> Shipment::await_room() {
   for (const auto& slot : routes_.outputs) {
     TRY(slot->output->await_room(Patience::for_command(terms_.patience),
-                                 [this] { return pulse(); }));
+                                 [this] { return while_waiting(); }));
   }
   return {};
 }
@@ -116,7 +116,7 @@ Result<void> Shipment::start_saving() {
   return start_for(Purpose::save);
 }
 
-Result<void> Shipment::pulse() {
+Result<void> Shipment::while_waiting() {
   if (probes_.empty()) return interruption::check();
   const OutputProbe& first = *probes_.front().second;
   progress_.show("{} events read, {} stored", first.events_received.load(),
@@ -129,7 +129,7 @@ std::vector<Shipment::Tally> Shipment::finish(std::uint64_t events) {
     outputs_->flush();
     for (const auto& slot : routes_.outputs) {
       std::ignore = slot->output->await_uploads(Patience::for_command(terms_.patience),
-                                                [this] { return pulse(); });
+                                                [this] { return while_waiting(); });
     }
   }
   progress_.clear();

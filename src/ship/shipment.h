@@ -46,7 +46,7 @@ class Shipment {
 
   // The filters send on what they hold.
   [[nodiscard]] Result<void> end_input() { return outputs_->filters().finish(); }
-  // Uploads the rest, for as long as patience lasts. The whole input has so many `events`.
+  // Uploads the rest, for as long as patience lasts. `events` is the count of the whole input.
   std::vector<Tally> finish(std::uint64_t events);
 
  private:
@@ -55,14 +55,14 @@ class Shipment {
   Result<void> check_room();
   Result<void> await_room();
   Result<void> start_saving();
-  Result<void> pulse();
+  Result<void> while_waiting();
   void stop_outputs();
 
   Routes routes_;
   Terms terms_;
   Platform platform_;
   Metrics metrics_;
-  // Of each gcs output, by its id. They count on when saving starts.
+  // Of each gcs output, by its id. They keep their counts when saving starts.
   std::vector<std::pair<std::string, std::shared_ptr<OutputProbe>>> probes_;
   std::optional<RunningOutputs> outputs_;
   EventList events_;

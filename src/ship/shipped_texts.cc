@@ -10,7 +10,8 @@
 namespace gcsink {
 namespace {
 
-// A mark that its text has grown past still serves an older copy of that text. So many are kept.
+// A mark that its text has grown past still serves an older copy of that text. This many such marks
+// are kept.
 constexpr std::size_t most_passed_marks = 100'000;
 
 // A checkpoint's name is "head offset digest". Its value is this, or else the time when it was

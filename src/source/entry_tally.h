@@ -8,7 +8,7 @@ namespace gcsink {
 
 // Bounds the work that one message can cause. An entry costs about the same however small it is,
 // and a few kilobytes of gzip can hold millions. Real ones are not that small: Fluentd's smallest
-// with a field takes ten bytes. Counting along the way refuses the others within their first part.
+// with a field takes ten bytes. Counting along the way refuses a message of smaller ones early.
 class EntryTally {
  public:
   static constexpr std::uint64_t free_entries = 1'000'000;

@@ -30,8 +30,8 @@ class Source {
 
   // After pause(): commits what has arrived, even if the buffers are full. Stopping has two steps,
   // so that all sources stop at once.
-  virtual void begin_stop() = 0;
-  virtual void finish_stop() = 0;
+  virtual void begin_stop() {}
+  virtual void finish_stop() {}
 
   // For the log, such as "listening for forward on 0.0.0.0:24224".
   [[nodiscard]] virtual std::string activity() const = 0;

@@ -9,7 +9,7 @@
 #include "observe/log.h"
 #include "store/credential_search.h"
 #include "store/google_credentials.h"
-#include "store/open_store.h"
+#include "store/store_options.h"
 
 namespace gcsink {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/result.h"
-#include "store/open_store.h"
+#include "store/store_options.h"
 
 namespace gcsink {
 

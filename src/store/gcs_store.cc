@@ -198,20 +198,20 @@ class GcsStore final : public ObjectStore {
     });
   }
 
-  Result<void> create_bucket() override {
-    return with_client<void>("create", "", [&](gcs::Client client) -> Result<void> {
+  Result<bool> create_bucket() override {
+    return with_client<bool>("create", "", [&](gcs::Client client) -> Result<bool> {
       const auto created =
           client.CreateBucketForProject(options_.bucket, TRY(project()), gcs::BucketMetadata());
       const StatusCode code = created.status().code();
       const bool exists = code == StatusCode::kAborted || code == StatusCode::kAlreadyExists;
       if (!created && !exists) return failure("create", "", created.status());
-      return {};
+      return created.ok();
     });
   }
 
   Result<AccessReport> check_access(const std::vector<std::string>& permissions) override {
     return with_client<AccessReport>("check", "", [&](gcs::Client client) -> Result<AccessReport> {
-      AccessReport report{credentials()};
+      AccessReport report;
       const auto held = client.TestBucketIamPermissions(options_.bucket, permissions, payer());
       if (held) {
         auto& missing = report.missing_permissions.emplace(permissions);

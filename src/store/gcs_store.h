@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "store/open_store.h"
+#include "store/object_store.h"
+#include "store/store_options.h"
 
 namespace gcsink {
 

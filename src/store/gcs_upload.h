@@ -7,7 +7,7 @@
 #include "core/result.h"
 #include "core/units.h"
 #include "store/object_store.h"
-#include "store/open_store.h"
+#include "store/store_options.h"
 
 namespace gcsink {
 

@@ -51,8 +51,7 @@ Result<void> check_universe(const nlohmann::json& fields, std::string_view type)
   if (domain != universe_of(fields)) {
     return fail(ErrorKind::unauthenticated, "universe_domain must be that of source_credentials");
   }
-  if (to_lower(domain).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.:") !=
-      std::string::npos) {
+  if (!consists_of(to_lower(domain), "abcdefghijklmnopqrstuvwxyz0123456789-.:")) {
     return fail(ErrorKind::unauthenticated, "universe_domain: expected a domain's name alone");
   }
   return {};

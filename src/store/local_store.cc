@@ -159,9 +159,16 @@ class LocalStore final : public ObjectStore {
     return fail(ErrorKind::not_found, "the bucket's folder {} does not exist; create it", objects_);
   }
 
-  Result<void> create_bucket() override {
-    TRY(on_disk(disk_.create_folder(objects_, local_folder_permissions)));
-    return check_bucket();
+  Result<bool> create_bucket() override {
+    const std::string parent = parent_folder(objects_);
+    TRY(on_disk(disk_.create_folder(parent, local_folder_permissions)));
+    const bool is_new = ::mkdir(objects_.c_str(), local_folder_permissions) == 0;
+    if (!is_new && errno != EEXIST) {
+      return on_disk<bool>(fail_errno("cannot create the folder " + objects_));
+    }
+    TRY(on_disk(disk_.sync_folder(parent)));
+    TRY(check_bucket());
+    return is_new;
   }
 
   Result<AccessReport> check_access(const std::vector<std::string>& permissions) override {
@@ -171,7 +178,7 @@ class LocalStore final : public ObjectStore {
       const bool writes = permission.ends_with(".create") || permission.ends_with(".delete");
       return ::access(objects_.c_str(), X_OK | (writes ? W_OK : R_OK)) == 0;
     });
-    return AccessReport{"none, since the bucket is a local folder", std::move(missing)};
+    return AccessReport{std::move(missing)};
   }
 
   [[nodiscard]] std::string url_of(const std::string& name) const override {

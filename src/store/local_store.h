@@ -13,7 +13,8 @@
 #include <memory>
 #include <string>
 
-#include "store/open_store.h"
+#include "store/object_store.h"
+#include "store/store_options.h"
 
 namespace gcsink {
 

@@ -23,7 +23,7 @@ Result<void> check_bucket_name(std::string_view name) {
   if (is_mark(name.front()) || is_mark(name.back()) || name.contains("..")) {
     return refuse("a name starts and ends with a letter or a digit, and has no two dots in a row");
   }
-  if (parts.size() == 4 && name.find_first_not_of("0123456789.") == std::string_view::npos) {
+  if (parts.size() == 4 && consists_of(name, "0123456789.")) {
     return refuse("a name may not look like an IP address");
   }
   if (name.starts_with("goog") || name.contains("google") || name.contains("g00gle")) {
@@ -33,12 +33,12 @@ Result<void> check_bucket_name(std::string_view name) {
 }
 
 Result<void> check_object_name(std::string_view name) {
-  constexpr std::size_t longest_name = 1024;
   const auto refuse = [&](std::string_view why) {
     return fail(ErrorKind::invalid, "'{}' cannot name an object: {}; change object_key_format",
-                printable(name.substr(0, longest_name)), why);
+                printable(name.substr(0, longest_object_name)), why);
   };
-  if (name.empty() || name.size() > longest_name) return refuse("a name has 1 to 1,024 bytes");
+  if (name.empty() || name.size() > longest_object_name)
+    return refuse("a name has 1 to 1,024 bytes");
   if (!is_utf8(name)) return refuse("it is not UTF-8");
   if (name.contains('\r') || name.contains('\n') || name.contains('\0')) {
     return refuse("it holds a line break or a zero byte");

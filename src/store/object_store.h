@@ -33,7 +33,8 @@ struct ObjectInfo {
   TimePoint created;                    // By the store's clock.
 };
 
-// Of the keys and values of an object's custom metadata, in all.
+inline constexpr std::size_t longest_object_name = 1024;
+// For all the keys and values of one object's custom metadata together.
 inline constexpr std::size_t most_metadata_bytes = 8192;
 
 enum class IfTaken { fail, replace };
@@ -45,9 +46,8 @@ struct AclRules {
 
 // What a call would need and the account lacks, for `gcsink check`.
 struct AccessReport {
-  std::string credentials;  // Which were found, and where. Never the secret.
   std::optional<std::vector<std::string>> missing_permissions;  // Absent if that is unknown.
-  std::optional<AclRules> acl_rules;  // Likewise. They are asked for only if `acl` is set.
+  std::optional<AclRules> acl_rules;  // Absent if unknown, or if `acl` is not set.
 };
 
 // One bucket. Thread-safe; every call blocks, for a bounded time while nothing moves.
@@ -83,8 +83,8 @@ class ObjectStore {
   // One request that changes nothing. Fails with `not_found` if there is no such bucket.
   [[nodiscard]] virtual Result<void> check_bucket() = 0;
 
-  // It is no error if the bucket exists by now.
-  [[nodiscard]] virtual Result<void> create_bucket() = 0;
+  // Says whether this call has made it. It is no error if the bucket exists by now.
+  [[nodiscard]] virtual Result<bool> create_bucket() = 0;
 
   // Which of `permissions`, such as "storage.objects.create", are missing. Changes nothing.
   [[nodiscard]] virtual Result<AccessReport> check_access(

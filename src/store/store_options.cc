@@ -1,8 +1,10 @@
+#include "store/store_options.h"
+
 #include <algorithm>
 #include <cctype>
 
 #include "core/text.h"
-#include "store/open_store.h"
+#include "store/object_store.h"
 
 namespace gcsink {
 namespace {
@@ -59,11 +61,11 @@ void add_connection_options(config::OptionTable& table, StoreOptions& options) {
       .add("credentials_json", options.credentials_json, config::json_object(),
            "Credentials, written inline. They win over `keyfile`.")
       .secret();
-  table.add("keyfile", options.keyfile, config::text(),
+  table.add("keyfile", options.keyfile, config::filled_text(),
             "A file of credentials. It is read again when it changes.");
-  table.add("project", options.project, config::text(),
+  table.add("project", options.project, config::filled_text(),
             "The project to create a missing bucket in. Nothing else needs it.");
-  table.add("user_project", options.user_project, config::text(),
+  table.add("user_project", options.user_project, config::filled_text(),
             "The project that pays for requests to a requester-pays bucket.");
   table.add("endpoint", options.endpoint, text_read_by("URL", parse_endpoint),
             "A private or regional endpoint. Without it, `STORAGE_EMULATOR_HOST` selects an "
@@ -103,7 +105,7 @@ void add_object_options(config::OptionTable& table, StoreOptions& options) {
       .add("encryption_key", options.encryption_key, text_read_by("string", parse_encryption_key),
            "A customer-supplied AES-256 key: 32 bytes, or their base64.")
       .secret();
-  table.add("kms_key_name", options.kms_key_name, config::text(),
+  table.add("kms_key_name", options.kms_key_name, config::filled_text(),
             "A customer-managed key: `projects/P/locations/L/keyRings/R/cryptoKeys/K`.");
 }
 
@@ -160,11 +162,6 @@ Result<StoreOptions> read_store_options(const config::Section& match) {
                   "kms_key_name: an object has one key; remove this or encryption_key");
   }
   if (options.client_timeout == 0s) options.client_timeout = StoreOptions().client_timeout;
-  // "#{ENV['NAME']}" leaves an empty value where the variable is not set.
-  for (auto* option :
-       {&options.keyfile, &options.project, &options.user_project, &options.kms_key_name}) {
-    if (*option == "") option->reset();
-  }
   options.object_metadata = TRY(read_object_metadata(match));
   return options;
 }

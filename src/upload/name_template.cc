@@ -6,6 +6,7 @@
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "ruby/strings.h"
 #include "time/format.h"
 #include "upload/name_text.h"
 #include "upload/placeholder_advice.h"
@@ -36,13 +37,6 @@ std::string uuid_of(const ChunkId& chunk, int round) {
   std::string uuid = to_hex(bytes);
   for (const std::size_t dash : {20, 16, 12, 8}) uuid.insert(dash, 1, '-');
   return uuid;
-}
-
-std::string_view part_of_tag(std::string_view tag, std::int64_t number) {
-  std::vector<std::string_view> parts = split(tag, '.');
-  while (!parts.empty() && parts.back().empty()) parts.pop_back();
-  if (number < 0) number += std::ssize(parts);
-  return number >= 0 && number < std::ssize(parts) ? parts[number] : "";
 }
 
 bool is_field_placeholder(std::string_view name) {
@@ -267,7 +261,7 @@ std::string NameTemplate::value_of(const Part& part, const ChunkInfo& chunk, std
     case PartKind::tag:
       return key.tag.value_or("");
     case PartKind::tag_part:
-      return std::string(part_of_tag(key.tag.value_or(""), part.number));
+      return std::string(ruby::part_of_tag(key.tag.value_or(""), part.number).value_or(""));
     case PartKind::field:
       for (const auto& [name, value] : key.fields) {
         if (name == part.text) return value;

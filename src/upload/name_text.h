@@ -5,10 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "store/object_store.h"
+
 namespace gcsink {
 
-inline constexpr std::size_t longest_object_name = 1024;
-// In a bucket with a hierarchical namespace, for the folder and for the rest.
+// With a hierarchical namespace, the limit for a name up to its last slash, and for what follows.
 inline constexpr std::size_t longest_name_half = 512;
 
 // False if such a bucket may refuse the name.

@@ -5,7 +5,7 @@
 #include "observe/log.h"
 #include "rows/columns.h"
 #include "rows/parquet_program.h"
-#include "upload/name_text.h"
+#include "store/object_store.h"
 
 namespace gcsink {
 namespace {
@@ -96,6 +96,8 @@ Result<std::string> read_parquet_options(const config::Section& match, const Obj
   }
   config::Obstacles obstacles;
   for (const config::Section* section : match.children("format")) {
+    // A flat parameter such as utc implies a <format>, but does not ask for one.
+    if (section->is_implied && !section->has("@type")) continue;
     section->ignore_content();
     obstacles.note(refuse(section->location,
                           "store_as parquet takes no format; choose its columns with <column>"));

@@ -4,7 +4,7 @@
 
 #include "compress/codec.h"
 #include "config/option_table.h"
-#include "store/open_store.h"
+#include "store/store_options.h"
 #include "upload/name_template.h"
 
 namespace gcsink {
@@ -16,9 +16,8 @@ struct UploadOptions {
   NameTemplate names;
   bool overwrite = false;
   bool blind_write = false;
-  std::string rows_layout;  // Empty unless the format is Parquet.
-  bool is_secondary =
-      false;  // Unless it writes Parquet, it then stores rows as the lines they are.
+  std::string rows_layout;    // Empty unless the format is Parquet.
+  bool is_secondary = false;  // If so, rows stay JSON lines unless its own format is Parquet.
 };
 
 // Reads a <match> or <secondary>, and warns of whatever will not do what it seems to say.

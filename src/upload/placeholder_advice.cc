@@ -16,10 +16,6 @@ constexpr std::string_view word_letters =
 constexpr std::array<std::string_view, 7> names_after_percent{
     "path", "time_slice", "index", "file_extension", "hostname", "hex_random", "uuid_flush"};
 
-bool consists_of(std::string_view text, std::string_view letters) {
-  return !text.empty() && text.find_first_not_of(letters) == std::string_view::npos;
-}
-
 // The quoted words of an expression such as record["a"]["b"].
 std::vector<std::string_view> quoted_words(std::string_view expression) {
   std::vector<std::string_view> words;

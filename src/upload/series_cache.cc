@@ -3,7 +3,7 @@
 namespace gcsink {
 namespace {
 
-// About 20 MB each, at the most.
+// Each of these limits stands for about 20 MB.
 constexpr std::size_t most_series = 10'000;
 constexpr std::size_t most_remembered_objects = 200'000;
 

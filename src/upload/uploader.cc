@@ -50,12 +50,11 @@ Result<void> Uploader::prepare() {
                 "the bucket {} does not exist, and auto_create_bucket is false",
                 store_->url_of(""));
   }
-  log::info("creating the bucket {}", store_->url_of(""));
+  Result<bool> created = store_->create_bucket();
   // Whatever stops this, the chunk is not at fault, and an operator can create the bucket.
-  return store_->create_bucket().transform_error([](Error error) {
-    if (is_permanent(error)) error.kind = ErrorKind::not_found;
-    return error;
-  });
+  if (!created && is_permanent(created.error())) created.error().kind = ErrorKind::not_found;
+  if (TRY(created)) log::info("created the bucket {}", store_->url_of(""));
+  return {};
 }
 
 void Uploader::announce(const ChunkInfo& chunk, const std::optional<NameClaim>& claim) {

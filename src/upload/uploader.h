@@ -32,6 +32,7 @@ class Uploader final : public Destination {
   }
 
   [[nodiscard]] std::string url_of(const std::string& name) const { return store_->url_of(name); }
+  [[nodiscard]] const std::shared_ptr<ObjectStore>& store() const { return store_; }
 
   void announce(const ChunkInfo& chunk, const std::optional<NameClaim>& claim) override;
   void withdraw(const ChunkInfo& chunk) override;

@@ -164,5 +164,15 @@ TEST_F(CatTest, AFullDiskIsAnError) {
               FailsSaying("cannot write to standard output"));
 }
 
+TEST_F(CatTest, WaitsForItsReaderEvenIfAnotherProgramHasMadeThePipeNonBlocking) {
+  configure(archive("", ""));
+  const std::string text = std::string(1'000'000, 'x') + '\n';
+  gcs.seed("b", {.name = "2024013100_0.txt", .body = text});
+  const Outcome printed = run(
+      piped(R"({ dd oflag=nonblock count=0 status=none; "$@"; } | { sleep 2; wc -c; })", {"cat"}));
+  EXPECT_THAT(printed, Succeeds());
+  EXPECT_EQ(printed.output, fmt::format("{}\n", text.size()));
+}
+
 }  // namespace
 }  // namespace gcsink::test

@@ -186,5 +186,17 @@ TEST_F(ShipTest, ShowsProgressOnATerminal) {
   EXPECT_THAT(std::string(must(screen.next())), HasSubstr("3 events read"));
 }
 
+TEST_F(ShipTest, TheCreationOfABucketIsLoggedOnceHoweverManyFindItMissing) {
+  gcs.remove_bucket("b");
+  gcs.set_delay(200ms);
+  configure(
+      fmt::format("<match **>\n@type copy\n<store>\n{}</store>\n<store>\n{}</store>\n</match>\n",
+                  gcs_output("path one/", ""), gcs_output("path two/", "")));
+  const Outcome shipped = run(command({"ship", "--tag", "app", folder.write("app.log", "line\n")}));
+  ASSERT_THAT(shipped, Succeeds());
+  EXPECT_THAT(shipped.log, HasSubstr("created the bucket"));
+  EXPECT_EQ(shipped.log.find("created the bucket"), shipped.log.rfind("created the bucket"));
+}
+
 }  // namespace
 }  // namespace gcsink::test

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/host.h"
+#include "core/text.h"
 #include "support/e2e/program_test.h"
 #include "support/project_paths.h"
 #include "support/samples.h"
@@ -344,6 +345,13 @@ TEST_F(DaemonTest, ReferenceManualIsCurrent) {
   Process options(gcsink({"options"}));
   EXPECT_EQ(options.wait(), 0);
   EXPECT_TRUE(options.output() == project_file("docs/configuration.md")) << "run `make docs`";
+}
+
+TEST_F(DaemonTest, ReferenceManualKeepsEachRowOnOneLine) {
+  const std::string manual = project_file("docs/configuration.md");
+  for (const std::string_view line : split(manual, '\n')) {
+    EXPECT_EQ(line.starts_with('|'), line.ends_with('|')) << line;
+  }
 }
 
 }  // namespace

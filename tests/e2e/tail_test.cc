@@ -29,9 +29,6 @@ class TailTest : public ProgramTest {
     std::ofstream file(folder.path(name), std::ios::app);
     for (int n = first; n < first + count; ++n) file << fmt::format("{{\"n\":{}}}\n", n);
   }
-  static bool await_events(const Daemon& daemon, int count) {
-    return eventually([&] { return daemon.metric("gcsink_source_events_total") == count; });
-  }
 };
 
 TEST_F(TailTest, EveryLineReachesBothStoresOnceThroughKillsAndRotations) {

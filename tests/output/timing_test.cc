@@ -1,6 +1,7 @@
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/chunk_key_options.h"
 #include "output/gcs/flush_policy.h"
 #include "output/gcs/retry_policy.h"
+#include "output/gcs/slices.h"
 #include "support/fake_clock.h"
 #include "support/results.h"
 #include "support/samples.h"

@@ -157,5 +157,14 @@ TEST_F(WritingTest, MistakesAreRefusedWithTheirCause) {
   EXPECT_THAT(gcs.names("b"), IsEmpty());
 }
 
+TEST_F(WritingTest, OneTokenServesObjectsAndManifests) {
+  gcs.require_tokens();
+  const auto daemon = start(proving("", on_disk, "endpoint " + gcs.url()));
+  send_past(*daemon, 0, 10);
+  daemon->signal(SIGUSR1);
+  ASSERT_TRUE(eventually([&] { return !data_names().empty() && !manifest_names().empty(); }));
+  EXPECT_EQ(gcs.count(Step::token), 1U);
+}
+
 }  // namespace
 }  // namespace gcsink::test

@@ -1,20 +1,9 @@
 #include "source/receiver.h"
 
-#include <thread>
-
 namespace gcsink::test {
 
 std::string event(std::string_view tag, std::string_view time, std::string_view json) {
   return fmt::format("{} {} {}", tag, time, packed(json));
-}
-
-bool eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 60s;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(5ms);
-  }
-  return true;
 }
 
 void RecordingPipeline::change(const std::function<void(State&)>& edit) {

@@ -11,6 +11,7 @@
 
 #include "source/running_sources.h"
 #include "support/forward_client.h"
+#include "support/process.h"
 #include "support/results.h"
 #include "support/samples.h"
 #include "support/scratch.h"
@@ -19,8 +20,6 @@ namespace gcsink::test {
 
 // How an event shows in a RecordingPipeline. `time` is "5", or "5.000000007" with a fraction.
 std::string event(std::string_view tag, std::string_view time, std::string_view json);
-
-bool eventually(const std::function<bool()>& condition);
 
 class RecordingPipeline final : public Pipeline, private Sink, private Participant {
  public:

@@ -96,6 +96,10 @@ TEST_P(EitherStore, RefusesImpossibleNames) {
   }
 }
 
+TEST_P(EitherStore, SaysWhenTheBucketWasThereAlready) {
+  EXPECT_FALSE(must(store->create_bucket()));
+}
+
 class LocalFolder : public StoreTest {
  protected:
   std::shared_ptr<ObjectStore> store = must(open_store({.bucket = "b"}, folder.path()));
@@ -103,7 +107,7 @@ class LocalFolder : public StoreTest {
 
 TEST_F(LocalFolder, NeedsItsBucketAndShowsOnlyObjectsThere) {
   EXPECT_THAT(store->put(upload_of("x/a"), IfTaken::fail), FailsWith(ErrorKind::not_found, "/b"));
-  must(store->create_bucket());
+  EXPECT_TRUE(must(store->create_bucket()));
   must(store->put(upload_of("x/a"), IfTaken::fail));
   EXPECT_THAT(folder.files("b"), ElementsAre("x/a"));
 }

@@ -67,14 +67,13 @@ Result<void> FakeStore::check_bucket() {
   return {};
 }
 
-Result<void> FakeStore::create_bucket() {
+Result<bool> FakeStore::create_bucket() {
   const std::lock_guard lock(mutex_);
-  has_bucket = true;
-  return {};
+  return !std::exchange(has_bucket, true);
 }
 
 Result<AccessReport> FakeStore::check_access(const std::vector<std::string>& /*permissions*/) {
-  return AccessReport{"none"};
+  return AccessReport();
 }
 
 std::string FakeStore::url_of(const std::string& name) const { return "fake://" + name; }

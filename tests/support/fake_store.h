@@ -40,7 +40,7 @@ class FakeStore final : public ObjectStore {
                     const std::function<bool(ObjectInfo)>& visit) override;
   Result<std::unique_ptr<Reader>> read(const std::string& name) override;
   Result<void> check_bucket() override;
-  Result<void> create_bucket() override;
+  Result<bool> create_bucket() override;
   Result<AccessReport> check_access(const std::vector<std::string>& permissions) override;
   [[nodiscard]] std::string url_of(const std::string& name) const override;
 

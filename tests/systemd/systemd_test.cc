@@ -50,9 +50,6 @@ class SystemdTest : public ProgramTest {
   // Turns 0-49 into 0-99 in place, as journald appends.
   void grow() const { std::fstream(folder.path("journal/system.journal")) << sample("0-99"); }
 
-  static bool await_events(const Daemon& daemon, int count) {
-    return eventually([&] { return daemon.metric("gcsink_source_events_total") == count; });
-  }
   // Returns the daemon's log.
   std::string run(const std::string& config, int events) {
     const auto daemon = start(config);

@@ -104,11 +104,11 @@ module Fluent
 
       def engine_settings = Gcsink::OPTIONS.keys.to_h { |name| [name, instance_variable_get(:"@#{name}")] }.compact
 
-      # Fluentd formats, so the engine only hears of a <format> that Parquet must refuse.
+      # Fluentd formats, so the engine only hears whether there is a <format>.
       def engine_sections(has_format)
         @object_metadata.map { |entry| { name: "object_metadata", settings: entry.to_h } } +
           @columns.map { |column| { name: "column", settings: column.to_h.compact } } +
-          (has_format && @store_as.to_s.casecmp?("parquet") ? [{ name: "format" }] : [])
+          (has_format ? [{ name: "format" }] : [])
       end
 
       def engine_keys

@@ -25,10 +25,11 @@ ObjectAudit::Present ObjectAudit::Present::of(const ObjectInfo& object) {
 }
 
 Result<void> ObjectAudit::list() {
-  TRY(visit_archive(store_, request_.names, request_.slices, [this](const ArchivedObject& object) {
-    present_.emplace(object.info.name, Present::of(object.info));
-    request_.on_progress(0, present_.size());
-  }));
+  TRY(visit_archive(store_, request_.names, request_.slices,
+                    [this](const ObjectInfo& object, const auto& /*name*/) {
+                      present_.emplace(object.name, Present::of(object));
+                      request_.on_progress(0, present_.size());
+                    }));
   return {};
 }
 
@@ -42,7 +43,7 @@ std::optional<TimePoint> ObjectAudit::oldest_creation() const {
 
 bool ObjectAudit::is_about_our_objects(const Manifest& manifest) const {
   const auto fits = [this](const ManifestEntry& entry) {
-    return pattern_.match(entry.name).has_value();
+    return pattern_.read(entry.name).has_value();
   };
   return manifest.naming == request_.manifests.naming ||
          std::ranges::any_of(manifest.objects, fits) ||

@@ -5,7 +5,7 @@
 #include "archive/verify/chain_walk.h"
 #include "archive/verify/object_audit.h"
 #include "core/plural.h"
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/slices.h"
 #include "time/timestamp.h"
 
 namespace gcsink {
@@ -14,7 +14,7 @@ namespace {
 // For a writer's clock that differs from the service's, and for an upload that ends long after it
 // was recorded.
 constexpr Duration horizon_margin = 1h;
-// Between the times of two files or objects.
+// By how much two times of creation may be out of order.
 constexpr Duration creation_margin = 1s;
 
 std::string text_of(const TimeBounds& times) {
@@ -155,7 +155,7 @@ class Verification {
     remark(losses.damaged_bytes, "byte", "could not read {} of its buffer");
   }
 
-  // For which times of creation this chain could account.
+  // Notes when an object that this chain does not list could still be its writer's. See judge().
   void note_reach(const StoredChain& chain, const Followed& followed) {
     // Storing the first manifest again must not turn a planted object into an old one.
     first_began_ = std::min(

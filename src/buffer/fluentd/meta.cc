@@ -18,7 +18,7 @@ std::optional<FluentdMeta> parse_fluentd_meta(std::string_view bytes) {
   // Two marker bytes and a length, which old versions lack. Stale bytes may follow the map.
   constexpr std::size_t prefix_size = 6;
   if (bytes.starts_with('\xC1') && bytes.size() > prefix_size) bytes.remove_prefix(prefix_size);
-  const MsgpackValue map(MsgpackReader(bytes).checked_value(deepest_nesting).value_or(""));
+  const auto map = MsgpackValue::from_unchecked(bytes, deepest_nesting);
   if (!map.is_map()) return std::nullopt;
 
   FluentdMeta meta{{map["timekey"].integer(), map["tag"].text()}, map["s"].count()};

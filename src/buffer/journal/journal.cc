@@ -69,7 +69,7 @@ Result<void> Journal::recover() {
 
   id_ = last.journal;
   file_ = TRY(files_.open(last.path));
-  const bool is_committed = TRY(is_known_to_all(contents));
+  const bool is_committed = TRY(is_committed_by_peers(contents));
   if (!is_committed) last.size = contents.last_start;
   has_stray_tail_ = TRY(file_->size()) > last.size;
   TRY(finish_rollback());
@@ -79,8 +79,8 @@ Result<void> Journal::recover() {
   return {};
 }
 
-// Only a peer that is there and whole can say no.
-Result<bool> Journal::is_known_to_all(const SegmentContents& contents) const {
+// Of the last transaction. A peer that is missing or damaged counts as having it.
+Result<bool> Journal::is_committed_by_peers(const SegmentContents& contents) const {
   for (const JournalShare& peer : contents.last_peers) {
     auto segments = Segment::list(files_, peer.folder).value_or(std::vector<Segment>());
     std::erase_if(segments, [&](const Segment& each) { return each.journal != peer.journal; });

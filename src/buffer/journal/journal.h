@@ -80,7 +80,7 @@ class Journal {
 
  private:
   Result<void> recover();
-  Result<bool> is_known_to_all(const SegmentContents& contents) const;
+  Result<bool> is_committed_by_peers(const SegmentContents& contents) const;
   Result<void> write_pending();
   Result<void> start_segment();
   Result<void> retire_segments(std::size_t most_syncs);

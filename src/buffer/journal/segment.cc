@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view segment_prefix = "gcsink.journal.";
 
 MsgpackValue payload_of(const Frame& frame) {
-  return MsgpackValue(MsgpackReader(frame.payload).checked_value(3).value_or(""));
+  return MsgpackValue::from_unchecked(frame.payload, 3);
 }
 
 JournalId journal_id_of(const MsgpackValue& value) {

@@ -49,7 +49,7 @@ struct SegmentContents {
   JournalHistory history;
   std::uint64_t head_size = 0;
   std::uint64_t whole_size = 0;  // Without a transaction that a crash cut short.
-  std::uint64_t last_start = 0;  // Of the last whole transaction,
+  std::uint64_t last_start = 0;  // Of the last whole transaction, as are the peers.
   std::vector<JournalShare> last_peers;
   bool is_damaged = false;  // In a way that no crash explains.
 };

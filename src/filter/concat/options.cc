@@ -68,8 +68,9 @@ config::OptionTable concat_table(ConcatOptions& options) {
   using namespace config;
   OptionTable table;
   table.add("key", options.key, text(), "The field whose texts are joined.").required();
-  table.add("separator", options.separator, text(),
-            "Goes between them. Use `\"\"` for split lines.");
+  table
+      .add("separator", options.separator, text(), "Goes between them. Use `\"\"` for split lines.")
+      .by_default("a line feed");
   table.add("stream_identity_key", options.identity_key, filled_text(),
             "Events of one tag are joined only if this field is the same too.");
   table.add("flush_interval", options.flush_interval, duration(),

@@ -20,7 +20,7 @@ class Cache {
   explicit Cache(std::size_t size) : size_(size) {}
 
   void keep_pod(Resource pod);
-  // One that nobody has asked for takes no other's place.
+  // Once the cache is full, a new namespace is kept only if a lookup has asked for it.
   void keep_namespace(Resource space, bool is_asked_for);
 
   // A StatefulSet gives the same name to one pod after another. This is the one that has had the

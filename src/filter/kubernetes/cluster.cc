@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "event/msgpack.h"
 
 namespace gcsink::kubernetes {
@@ -18,8 +19,8 @@ constexpr std::string_view any_version = "?resourceVersion=0";
 
 // Names come from senders. One that no object can have stays out of URLs.
 bool is_object_name(std::string_view name) {
-  return !name.empty() && name.size() <= longest_name && name.front() != '.' &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string::npos;
+  return consists_of(name, "abcdefghijklmnopqrstuvwxyz0123456789-.") &&
+         name.size() <= longest_name && name.front() != '.';
 }
 
 }  // namespace

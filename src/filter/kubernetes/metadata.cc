@@ -11,7 +11,6 @@ namespace {
 
 // Empty if there is none.
 std::string_view member(std::string_view map, std::string_view key) {
-  if (MsgpackReader(map).peek().type != Token::Type::map) return {};
   return find_in_map(map, key).value_or("");
 }
 

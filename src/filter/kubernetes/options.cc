@@ -44,16 +44,8 @@ config::Type<ruby::Regexp> tag_pattern_type() {
 }
 
 config::Type<std::vector<ruby::Regexp>> pattern_list() {
-  const auto parse = [](std::string_view text) -> Result<std::vector<ruby::Regexp>> {
-    const std::vector<std::string> sources = TRY(config::list().parse(text));
-    std::vector<ruby::Regexp> patterns;
-    patterns.reserve(sources.size());
-    for (const std::string& source : sources) {
-      patterns.push_back(TRY(ruby::Regexp::compile(source)));
-    }
-    return patterns;
-  };
-  return {config::list().name, parse, [](const auto&) { return std::string(); }};
+  return config::list_of<ruby::Regexp>(
+      "array", [](std::string_view source) { return ruby::Regexp::compile(source); });
 }
 
 void add_api_options(config::OptionTable& table, ApiOptions& api) {

@@ -19,8 +19,8 @@ inline std::size_t descriptors_for(const GcsOptions& options) {
   const bool runs_program =
       options.upload.format.runs_program || (secondary && secondary->format.runs_program);
   const std::size_t of_thread = stores * of_handle + of_chunk + (runs_program ? of_program : 0);
-  // The chain's lock and journal, one file for a moment, and a store with its token's handle.
-  const std::size_t of_manifests = options.manifest ? 3 + 2 * of_handle : 0;
+  // The chain's lock and journal, one file for a moment, and a handle to store manifests.
+  const std::size_t of_manifests = options.manifest ? 3 + of_handle : 0;
   // One thread at a time fetches a token, with a handle of its own.
   return of_buffer + of_manifests + of_handle +
          of_thread * static_cast<std::size_t>(options.flush.thread_count);

@@ -133,6 +133,7 @@ std::optional<Section> renamed_section(const Section& match, std::string_view na
     if (!section) {
       section.emplace().name = name;
       section->location = setting->location;
+      section->is_implied = true;
       section->ignore_content();
     }
     if (new_name.empty()) continue;
@@ -178,10 +179,7 @@ Result<void> add_section(Section& owner, const FlatFlags& flags, std::string_vie
 Result<FlatFlags> add_format_and_inject(Section& owner) {
   FlatFlags flags;
   TRY(flat_flags_table(flags).read(owner));
-  // Parquet refuses a format, which a flat parameter such as utc does not ask for.
-  if (owner.has("format") || to_lower(owner.value("store_as").value_or("")) != "parquet") {
-    TRY(add_section(owner, flags, "format", complete_format));
-  }
+  TRY(add_section(owner, flags, "format", complete_format));
   TRY(add_section(owner, flags, "inject", complete_inject));
   return flags;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "observe/log.h"
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/slices.h"
 
 namespace gcsink {
 namespace {

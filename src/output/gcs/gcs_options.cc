@@ -3,7 +3,7 @@
 #include "format/layout.h"
 #include "format/rows.h"
 #include "observe/log.h"
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/chunk_key_options.h"
 #include "output/gcs/flat_parameters.h"
 
 namespace gcsink {
@@ -75,10 +75,12 @@ Result<BufferOptions> read_known_buffer(const config::Section& buffer,
 std::optional<GcsOptions> read_gcs_options(config::Section& match, const BufferContext& context,
                                            const SavePlace& save_place,
                                            config::Obstacles& obstacles) {
-  // What hides where the objects are. An include that was not followed could say anything.
-  config::Obstacles hiding;
-  if (const config::Setting* include = match.find("@include")) hiding.note(include->evaluation);
-  hiding.note(add_sections_for_flat_parameters(match));
+  // The obstacles that keep even `cat` from knowing where the objects are. An include that was not
+  // followed is one, since it could say anything.
+  config::Obstacles of_destination;
+  if (const config::Setting* include = match.find("@include"))
+    of_destination.note(include->evaluation);
+  of_destination.note(add_sections_for_flat_parameters(match));
   std::erase_if(match.sections, [&](const config::Section& section) {
     const Result<void> values =
         section.name == "object_metadata" ? section.check_values() : Result<void>();
@@ -88,10 +90,10 @@ std::optional<GcsOptions> read_gcs_options(config::Section& match, const BufferC
   const config::Section* buffer = obstacles.take(buffer_section_of(match)).value_or(nullptr);
   if (buffer == nullptr) return std::nullopt;
   // Without the real keys, the usual ones let the search for obstacles go on.
-  const ChunkKeys keys =
-      hiding.take(read_chunk_keys(*buffer)).value_or(ChunkKeys{.timekey = 3600, .tag = true});
-  std::optional<UploadOptions> upload = hiding.take(read_upload_options(match, keys));
-  obstacles.note(hiding.result());
+  const ChunkKeys keys = of_destination.take(read_chunk_keys(*buffer))
+                             .value_or(ChunkKeys{.timekey = 3600, .tag = true});
+  std::optional<UploadOptions> upload = of_destination.take(read_upload_options(match, keys));
+  obstacles.note(of_destination.result());
 
   GcsOptions options{std::move(upload).value_or(UploadOptions{.names = {"", {}, keys}})};
   options.buffer = obstacles.take(read_known_buffer(*buffer, context)).value_or(BufferOptions());
@@ -111,7 +113,7 @@ std::optional<GcsOptions> read_gcs_options(config::Section& match, const BufferC
   if (const auto* secondary = obstacles.take(match.child("secondary")).value_or(nullptr)) {
     obstacles.note(read_secondary(*secondary, keys, options));
   }
-  if (!hiding.result()) return std::nullopt;
+  if (!of_destination.result()) return std::nullopt;
   return options;
 }
 

@@ -44,7 +44,8 @@ Result<std::shared_ptr<GcsOutput>> GcsOutput::open(const std::string& id, const 
                             std::string(ChunkSender::secondary_role));
   }
   auto output = std::make_shared<GcsOutput>(options, std::move(to), context);
-  output->manifest_plan_ = TRY(Manifests::plan(id, options, context));
+  output->manifest_plan_ =
+      Manifests::plan(id, options, context, output->destinations_.primary->store());
   const auto* predecessor = dynamic_cast<const GcsOutput*>(context.predecessor);
   const bool has_home = predecessor != nullptr && !predecessor->buffer_options_.folder.empty();
   output->folders_ = TRY(BufferFolders::recover(platform.files, output->buffer_options_,
@@ -278,7 +279,7 @@ void GcsOutput::flush() {
   sender().queue().end_waits();
 }
 
-Result<void> GcsOutput::await_room(Patience patience, const Pulse& pulse) {
+Result<void> GcsOutput::await_room(Patience patience, const WhileWaiting& while_waiting) {
   const UploadQueue& queue = sender().queue();
   bool is_idle = false;
   const auto has_caught_up = [&] {
@@ -289,21 +290,21 @@ Result<void> GcsOutput::await_room(Patience patience, const Pulse& pulse) {
                              probe().queued_bytes > most_shipment_backlog;
     return is_idle || (buffer_->has_room() && !has_backlog);
   };
-  TRY(await(has_caught_up, patience, pulse));
+  TRY(await(has_caught_up, patience, while_waiting));
   if (!is_idle || buffer_->has_room()) return {};
   return fail(ErrorKind::full, "{}: chunks that cannot be stored fill the buffer",
               destinations_.output_id);
 }
 
-Result<void> GcsOutput::await_uploads(Patience patience, const Pulse& pulse) {
-  return await([this] { return sender().queue().is_idle(); }, patience, pulse);
+Result<void> GcsOutput::await_uploads(Patience patience, const WhileWaiting& while_waiting) {
+  return await([this] { return sender().queue().is_idle(); }, patience, while_waiting);
 }
 
 Result<void> GcsOutput::await(const std::function<bool()>& is_done, Patience patience,
-                              const Pulse& pulse) {
-  Result<void> pulsed;
-  const auto may_return = [&] { return !(pulsed = pulse()) || is_done(); };
-  if (sender().queue().wait_until(may_return, patience)) return pulsed;
+                              const WhileWaiting& while_waiting) {
+  Result<void> went_on;
+  const auto may_return = [&] { return !(went_on = while_waiting()) || is_done(); };
+  if (sender().queue().wait_until(may_return, patience)) return went_on;
   return fail(ErrorKind::unavailable, "{}: uploads have failed for {} seconds (--patience)",
               destinations_.output_id, to_seconds(patience.with_failures));
 }
@@ -320,8 +321,8 @@ void GcsOutput::save() {
   sender().queue().note_progress();
 }
 
-Result<std::size_t> GcsOutput::finish_stop(Patience patience, const Pulse& pulse) {
-  senders_.finish(patience, [&] { return pulse && !pulse(); });
+Result<std::size_t> GcsOutput::finish_stop(Patience patience, const WhileWaiting& while_waiting) {
+  senders_.finish(patience, [&] { return while_waiting && !while_waiting(); });
   const std::size_t remaining = buffer_->chunk_count() + buffer_->left_behind();
   TRY(manifests_.close_with(*buffer_));
   return remaining;

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "buffer/open_chunks.h"
-#include "output/gcs/chunk_keying.h"
 #include "output/gcs/gcs_options.h"
+#include "output/gcs/key_tracker.h"
 #include "output/gcs/manifests.h"
 #include "output/gcs/senders.h"
 #include "output/output_plan.h"
@@ -39,11 +39,11 @@ class GcsOutput final : public Output {
   }
   TimePoint tick() override;
   void flush() override;
-  Result<void> await_room(Patience patience, const Pulse& pulse) override;
-  Result<void> await_uploads(Patience patience, const Pulse& pulse) override;
+  Result<void> await_room(Patience patience, const WhileWaiting& while_waiting) override;
+  Result<void> await_uploads(Patience patience, const WhileWaiting& while_waiting) override;
   void begin_stop() override;
   void save() override;
-  Result<std::size_t> finish_stop(Patience patience, const Pulse& pulse) override;
+  Result<std::size_t> finish_stop(Patience patience, const WhileWaiting& while_waiting) override;
   Result<void> await_stop(std::chrono::steady_clock::time_point deadline) override {
     return manifests_.finish(deadline);
   }
@@ -62,7 +62,8 @@ class GcsOutput final : public Output {
   Result<void> note_write(Result<void> result);
   bool is_unwritable(TimePoint now);
   [[nodiscard]] bool do_open_chunks_hold_the_room() const;
-  Result<void> await(const std::function<bool()>& is_done, Patience patience, const Pulse& pulse);
+  Result<void> await(const std::function<bool()>& is_done, Patience patience,
+                     const WhileWaiting& while_waiting);
 
   const Platform platform_;
   const ChunkSender::Destinations destinations_;

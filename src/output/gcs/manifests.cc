@@ -22,13 +22,13 @@ ChainPlace chain_place_of(const GcsOptions& options, Purpose purpose) {
 
 }  // namespace
 
-Result<std::optional<Manifests::Plan>> Manifests::plan(const std::string& id,
-                                                       const GcsOptions& options,
-                                                       const OutputContext& context) {
+std::optional<Manifests::Plan> Manifests::plan(const std::string& id, const GcsOptions& options,
+                                               const OutputContext& context,
+                                               std::shared_ptr<ObjectStore> store) {
   if (!options.manifest || context.purpose == Purpose::save) return std::nullopt;
-  const auto store = TRY(context.platform.open_store(options.upload.store));
-  return Plan{
-      *options.manifest, chain_place_of(options, context.purpose), {id, store, context.probe}};
+  return Plan{*options.manifest,
+              chain_place_of(options, context.purpose),
+              {id, std::move(store), context.probe}};
 }
 
 // Those that are closing end by themselves.
@@ -50,17 +50,17 @@ std::shared_ptr<ManifestWriter> Manifests::start(const std::optional<Plan>& plan
   }
   is_in_memory_ = plan && buffer->options().folder.empty();
   if (!plan) return nullptr;
-  ManifestChain::Subject subject{plan->options, buffer, plan->outlet.probe,
+  ManifestChain::Subject subject{plan->options, buffer, plan->target.probe,
                                  buffer->options().folder};
   if (present_) {
     present_->chain().follow(std::move(subject));
-    present_->use(plan->outlet);
+    present_->use(plan->target);
     return present_;
   }
   present_ = std::make_shared<ManifestWriter>(
       std::make_unique<ManifestChain>(platform_.files, platform_.clock, plan->place,
                                       std::move(subject)),
-      plan->outlet);
+      plan->target);
   // Before the first event, so that no crash goes unreported. The writer logs a failure.
   std::ignore = present_->chain().open();
   if (platform_.has_threads) present_->start_thread();

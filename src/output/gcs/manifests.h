@@ -17,12 +17,12 @@ class Manifests {
   struct Plan {
     ManifestOptions options;
     ChainPlace place;
-    ManifestWriter::Outlet outlet;
+    ManifestWriter::Target target;
   };
 
   // Nothing unless the output is to write manifests.
-  static Result<std::optional<Plan>> plan(const std::string& id, const GcsOptions& options,
-                                          const OutputContext& context);
+  static std::optional<Plan> plan(const std::string& id, const GcsOptions& options,
+                                  const OutputContext& context, std::shared_ptr<ObjectStore> store);
 
   explicit Manifests(const Platform& platform) : platform_(platform) {}
   Manifests(const Manifests&) = delete;
@@ -42,7 +42,7 @@ class Manifests {
   void before_commit();
   void end_transaction();
 
-  // Once their senders have retired.
+  // Closes the writers from before a reload. Call it once their ChunkSenders have retired.
   void close_earlier();
 
   // Closes the buffer, whose uploads have ended, and then the chains.
@@ -54,7 +54,7 @@ class Manifests {
   std::shared_ptr<ManifestWriter> present_;
   std::vector<std::shared_ptr<ManifestWriter>> earlier_;
   std::vector<std::shared_ptr<ManifestWriter>> closing_;
-  bool is_in_memory_ = false;  // And there is a present writer.
+  bool is_in_memory_ = false;  // There is a present writer, and its buffer is in memory.
   std::optional<TimeBounds> at_risk_;
 };
 

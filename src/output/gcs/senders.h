@@ -15,11 +15,11 @@ class Senders {
  public:
   using Pause = std::vector<std::unique_lock<std::shared_mutex>>;
 
-  [[nodiscard]] bool empty() const { return teams_.empty(); }
-  [[nodiscard]] ChunkSender& current() const { return *teams_.back()->sender; }
+  [[nodiscard]] bool empty() const { return running_.empty(); }
+  [[nodiscard]] ChunkSender& current() const { return *running_.back()->sender; }
 
-  // Makes `sender` the present one. The last keeps its waiting chunks if it is hurried, and
-  // otherwise passes them on at once.
+  // Makes `sender` the present one. Its predecessor goes on with its waiting chunks if its queue is
+  // hurried, and otherwise passes them on at once.
   void add(std::shared_ptr<ChunkSender> sender, int threads);
   // Passes on what the earlier ones have given up. Says whether any of them is still at work.
   bool retire_earlier();
@@ -32,16 +32,16 @@ class Senders {
 
  private:
   // Its threads own all that they use, so one that is stalled may be left behind.
-  struct Team {
-    Team(std::shared_ptr<ChunkSender> chosen, int count);
-    Team(const Team&) = delete;
-    ~Team();
+  struct Running {
+    Running(std::shared_ptr<ChunkSender> chosen, int count);
+    Running(const Running&) = delete;
+    ~Running();
 
     std::shared_ptr<ChunkSender> sender;
     std::vector<std::thread> threads;
   };
 
-  std::vector<std::unique_ptr<Team>> teams_;
+  std::vector<std::unique_ptr<Running>> running_;
 };
 
 }  // namespace gcsink

@@ -35,7 +35,7 @@ BufferOptions shipment_buffer(const GcsOptions& options, Purpose purpose) {
           .total_limit_size = purpose == Purpose::save
                                   ? most_saved_bytes
                                   : std::min(configured.total_limit_size, most_shipment_memory),
-          .gzip = configured.gzip,
+          .packing = {.gzip = configured.packing.gzip},
           .layout = configured.layout,
           .holds_rows = configured.holds_rows,
           .file_permission = configured.file_permission,

@@ -17,7 +17,7 @@ namespace gcsink {
 
 struct UploadJob {
   ChunkPtr chunk;
-  std::string name;  // About where it will go.
+  std::string name;  // From Uploader::name_for(). Only its prefix matters.
   std::int64_t failures = 0;
   TimePoint first_failure;
   TimePoint last_failure;
@@ -45,7 +45,7 @@ class UploadQueue {
   // Returns the wait, which hurry() shortens.
   Duration retry(UploadJob job, Duration wait, bool service_failed);
 
-  // Of those that are not being uploaded.
+  // Leaves alone the jobs that are being uploaded.
   ChunkPtr remove_oldest();
   // In the order of sealing.
   std::vector<ChunkPtr> remove_all(bool also_running);
@@ -72,7 +72,7 @@ class UploadQueue {
   void hurry(bool is_hurried = true);
   [[nodiscard]] bool is_hurried() const { return is_hurried_; }
   void note_progress() { last_progress_ = std::chrono::steady_clock::now(); }
-  // The one rule for giving up.
+  // Whether uploads have been failing, or silent, for longer than `patience` allows.
   [[nodiscard]] bool has_exhausted(Patience patience) const;
   // Asks `is_done` after every attempt, and ten times a second. False if patience runs out first.
   bool wait_until(const std::function<bool()>& is_done, Patience patience);

@@ -8,19 +8,13 @@ namespace {
 constexpr std::string_view klog_pattern =
     R"re(^(?<severity>\w)(?<time>\d{4} \S*)\s+(?<pid>\d+)\s+(?<source>[^ \]]+)\] (?<message>(?m:.*)))re";
 
-Result<ParserMaker> read_klog(const config::Section& parse, const ParserContext& context) {
-  const PatternSetup setup =
-      TRY(PatternSetup::read(parse, context, klog_pattern, "%m%d %H:%M:%S.%N"));
-  return maker_of<PatternParser>(setup.pattern, setup.rules);
-}
-
 }  // namespace
 
 ParserType kubernetes_parser() {
   return {"kubernetes",
           "The log of the kubelet and the control plane, as `severity`, `pid`, `source` and "
           "`message`.",
-          read_klog};
+          reader_with_pattern(klog_pattern, "%m%d %H:%M:%S.%N")};
 }
 
 }  // namespace gcsink

@@ -49,17 +49,12 @@ Result<PatternSetup> PatternSetup::read(const config::Section& parse, const Pars
 
 Result<ParserMaker> read_pattern_as_type(std::string_view pattern, const config::Section& parse,
                                          const ParserContext& context) {
-  const PatternSetup setup =
-      TRY(PatternSetup::read(parse, context, pattern.substr(1, pattern.size() - 2)));
-  return maker_of<PatternParser>(setup.pattern, setup.rules);
+  return reader_with_pattern(pattern.substr(1, pattern.size() - 2))(parse, context);
 }
 
 ParserType regexp_parser() {
-  const auto read = [](const config::Section& parse, const ParserContext& context) {
-    return read_pattern_as_type("//", parse, context);
-  };
-  return {"regexp", "Each named group that takes part in the match becomes a field.", read,
-          manual_of<PatternOptions>()};
+  return {"regexp", "Each named group that takes part in the match becomes a field.",
+          reader_with_pattern(""), manual_of<PatternOptions>()};
 }
 
 }  // namespace gcsink

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "parse/parser_type.h"
 #include "parse/record_builder.h"
 
 namespace gcsink {
@@ -45,14 +46,25 @@ class PatternParser : public Parser {
 // Fails unless the pattern has a named group.
 [[nodiscard]] Result<void> check_names(const ruby::Regexp& pattern, const Location& location);
 
-// For a type that is `regexp` with defaults. Without `built_in`, the section needs `expression`.
 struct PatternSetup {
   [[nodiscard]] static Result<PatternSetup> read(const config::Section& parse,
                                                  const ParserContext& context,
-                                                 std::string_view built_in = "",
-                                                 std::optional<std::string> time_format = {});
+                                                 std::string_view built_in,
+                                                 std::optional<std::string> time_format);
   ruby::Regexp pattern;
   RecordRules rules;
 };
+
+// Reads a type that is `regexp` with defaults. `Class` parses with `built_in`, unless the section
+// has an `expression` of its own, which it needs if `built_in` is empty.
+template <typename Class = PatternParser>
+auto reader_with_pattern(std::string_view built_in,
+                         const std::optional<std::string>& time_format = std::nullopt) {
+  return [=](const config::Section& parse, const ParserContext& context) -> Result<ParserMaker> {
+    const PatternSetup setup = TRY(PatternSetup::read(parse, context, built_in, time_format));
+    return setup.pattern.source() == built_in ? maker_of<Class>(setup.pattern, setup.rules)
+                                              : maker_of<PatternParser>(setup.pattern, setup.rules);
+  };
+}
 
 }  // namespace gcsink

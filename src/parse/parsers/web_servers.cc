@@ -151,16 +151,6 @@ class Apache2Parser final : public PatternParser {
   bool is_cut_ = false;
 };
 
-// `Class` parses with `pattern`, unless the section gives its own.
-template <typename Class>
-auto reader_with_pattern(std::string_view pattern, const std::optional<std::string>& time_format) {
-  return [=](const config::Section& parse, const ParserContext& context) -> Result<ParserMaker> {
-    const PatternSetup setup = TRY(PatternSetup::read(parse, context, pattern, time_format));
-    return setup.pattern.source() == pattern ? maker_of<Class>(setup.pattern, setup.rules)
-                                             : maker_of<PatternParser>(setup.pattern, setup.rules);
-  };
-}
-
 Result<ParserMaker> read_apache2(const config::Section& parse, const ParserContext& context) {
   RecordRules rules =
       TRY(RecordRules::read(parse, context, {.time = {.format = access_time_format}}));
@@ -188,12 +178,12 @@ ParserType apache2_parser() {
 
 ParserType apache_parser() {
   return {"apache", "The fields of `apache2`, all as texts.",
-          reader_with_pattern<PatternParser>(apache_pattern, access_time_format)};
+          reader_with_pattern(apache_pattern, access_time_format)};
 }
 
 ParserType apache_error_parser() {
   return {"apache_error", "Apache's error log, as `level`, `pid`, `client` and `message`.",
-          reader_with_pattern<PatternParser>(apache_error_pattern, std::nullopt)};
+          reader_with_pattern(apache_error_pattern)};
 }
 
 }  // namespace gcsink

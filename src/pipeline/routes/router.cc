@@ -61,7 +61,8 @@ std::shared_ptr<Route> Router::route_among(std::span<const Rule> rules,
                                            std::string_view tag) const {
   std::shared_ptr<Route> route = unmatched_;
   std::vector<std::shared_ptr<const Stage>> filters;
-  bool passes_failures = rules.size() == rules_.size();  // What holds events back is a stream.
+  // With fewer rules, the way starts after a filter that holds events back, which is a stream.
+  bool passes_failures = rules.size() == rules_.size();
   for (const Rule& rule : rules) {
     if (!rule.pattern.matches(tag)) continue;
     if (rule.route) {

@@ -39,7 +39,8 @@ struct Scope::State {
 inline std::unexpected<Error> ruby_error(std::string_view what) {
   return fail(ErrorKind::invalid, "{}", what);
 }
-// Ruby would have a result, so `rescue` must not put another in its place.
+// What is beyond the daemon. Ruby would have a result, so `rescue` must not put another in its
+// place.
 inline std::unexpected<Error> beyond(std::string_view what) {
   return fail(ErrorKind::too_large, "the daemon cannot evaluate {}", what);
 }

@@ -249,15 +249,7 @@ void ForwardConnection::hold(const Receipt& receipt) {
 void ForwardConnection::write_replies() {
   Bytes& replies = session_.replies();
   if (awaits(Wakeup::writable)) return;
-  std::size_t written = 0;
-  while (written < replies.size()) {
-    const auto [count, state] = channel().write(replies.view().substr(written));
-    // A sender that has gone needs no replies, but what it sent is still stored.
-    written = state == Channel::State::ended ? replies.size() : written + count;
-    await(state);
-    if (state != Channel::State::ready) break;
-  }
-  replies.erase_front(written);
+  write_from(replies);
   if (replies.empty()) replies.clear_and_trim(kib);
 }
 

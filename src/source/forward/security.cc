@@ -7,6 +7,7 @@
 #include "config/strict_table.h"
 #include "core/digest.h"
 #include "event/msgpack.h"
+#include "net/forward_digests.h"
 
 namespace gcsink {
 namespace {
@@ -72,13 +73,6 @@ Result<Security::Client> read_client(const config::Section& section) {
   }
   client.subnet = *subnet;
   return client;
-}
-
-template <typename... Parts>
-std::string digest_of(const Parts&... parts) {
-  std::string joined;
-  (joined.append(parts), ...);
-  return to_hex(sha512(joined));
 }
 
 bool same_digest(std::string_view ours, std::string_view theirs) {
@@ -158,7 +152,7 @@ Result<std::string> Handshake::check(std::string_view ping, const std::string& h
       head.type == Token::Type::array && head.number == parts.size()) {
     for (std::string_view& part : parts) part = MsgpackReader(reader.value()).next().bytes;
   }
-  const auto [word, hostname, salt, key_digest, username, password_digest] = parts;
+  const auto [word, hostname, salt, sent_key, username, sent_password] = parts;
   if (word != "PING") return fail(denied, "invalid ping message");
 
   const auto client = std::ranges::find_if(
@@ -169,21 +163,22 @@ Result<std::string> Handshake::check(std::string_view ping, const std::string& h
   }
   const std::string& key =
       is_known && client->shared_key ? *client->shared_key : security_.shared_key;
-  if (!same_digest(digest_of(salt, hostname, nonce_, key), key_digest)) {
+  if (!same_digest(shared_key_digest(salt, hostname, nonce_, key), sent_key)) {
     return fail(denied, "shared_key mismatch");
   }
   if (security_.user_auth) {
     const bool may_be_user =
         !is_known || client->users.empty() || std::ranges::contains(client->users, username);
     const auto matches = [&](const Security::User& user) {
-      return same_digest(digest_of(user_salt_, user.username, user.password), password_digest) &&
+      return same_digest(password_digest(user_salt_, user.username, user.password),
+                         sent_password) &&
              user.username == username;
     };
     if (!may_be_user || !std::ranges::any_of(security_.users, matches)) {
       return fail(denied, "username/password mismatch");
     }
   }
-  return digest_of(salt, security_.self_hostname, nonce_, key);
+  return shared_key_digest(salt, security_.self_hostname, nonce_, key);
 }
 
 }  // namespace gcsink

@@ -22,7 +22,7 @@ struct HttpOptions {
   bool keep_time_key = false;
   std::optional<TimeZone> timezone;
   std::optional<TimeReader> time_reader;  // For `time_key`, if <parse> says how it is written.
-  std::optional<ParserPlan> parser;       // It reads every body, and the five above do not count.
+  std::optional<ParserPlan> parser;       // If set, it alone reads every body.
 };
 
 }  // namespace gcsink

@@ -15,7 +15,7 @@ bool is_journal_cursor(std::string_view text) {
   std::string names;
   for (const std::string_view part : split(text, ';')) {
     if (part.size() < 3 || part[1] != '=') return false;
-    if (part.find_first_not_of("0123456789abcdef", 2) != std::string_view::npos) return false;
+    if (!consists_of(part.substr(2), "0123456789abcdef")) return false;
     names += part[0];
   }
   return names == "sibmtx";

@@ -35,8 +35,7 @@ Result<std::vector<std::string>> parse_match_group(const MsgpackValue& group) {
   std::vector<std::string> terms;
   for (const auto& [name, values] : group.pairs()) {
     const std::string field = in_capitals(*name.text());
-    if (field.empty() || field.starts_with("__") ||
-        field.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos) {
+    if (field.starts_with("__") || !consists_of(field, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")) {
       return fail(ErrorKind::invalid,
                   "expected field names of letters, digits and _, which do not begin with __");
     }
@@ -82,13 +81,8 @@ Result<RecordShape::FieldMap> parse_field_map(std::string_view text) {
   return map;
 }
 
-template <typename T>
-config::Type<T> without_default(std::string name, Result<T> (*parse)(std::string_view)) {
-  return {std::move(name), parse, [](const T&) { return std::string(); }};
-}
-
 config::OptionTable systemd_table(SystemdOptions& options) {
-  const auto matches = without_default("array", parse_matches);
+  const config::Type<JournalMatches> matches{"array", parse_matches};
   config::OptionTable table;
   table.add("path", options.path, filled_text(), "The journal's folder. It may be missing.");
   table.add("tag", options.tag, filled_text(), "The tag of every entry.").required();
@@ -118,7 +112,8 @@ config::OptionTable cursor_storage_table(CursorStorageOptions& options) {
 
 config::OptionTable record_shape_table(RecordShape& shape) {
   config::OptionTable table;
-  table.add("field_map", shape.field_map, without_default("hash", parse_field_map),
+  table.add("field_map", shape.field_map,
+            config::Type<RecordShape::FieldMap>{"hash", parse_field_map},
             "Gives fields a new name, or a list of them. Values that get the same name are joined "
             "with a space.");
   table.add("field_map_strict", shape.is_strict, config::flag(), "Leaves out all other fields.");

@@ -44,8 +44,6 @@ class SystemdSource final : public Source {
 
   // The cursor is what a successor needs, so this is the whole of stopping.
   void pause() override { stop(); }
-  void begin_stop() override {}
-  void finish_stop() override {}
 
   [[nodiscard]] std::string activity() const override {
     return fmt::format("reading the journal in {} as {}", options_.path, options_.tag);

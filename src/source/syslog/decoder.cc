@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "event/event_time.h"
+#include "ruby/strings.h"
 
 namespace gcsink {
 namespace {
@@ -44,8 +45,7 @@ SyslogDecoder::SyslogDecoder(const SyslogOptions& options, SourceProbe& probe)
 
 void SyslogDecoder::decode(std::string_view message, const Sender& sender,
                            const Receiver& receiver) {
-  if (message.ends_with('\n')) message.remove_suffix(1);
-  if (message.ends_with('\r')) message.remove_suffix(1);
+  message = ruby::chomp(message);
   if (message.empty()) return;
   std::string_view text = message;
   const std::optional<std::size_t> priority = take_priority(text);

@@ -15,7 +15,7 @@ constexpr std::size_t largest_datagram = 64 * kib;
 constexpr std::size_t datagrams_per_turn = 512;
 // So that a sender that never pauses cannot keep the socket from closing.
 constexpr std::size_t datagrams_at_close = 100'000;
-// Beyond this, waiting for company would gain nothing.
+// With this much gathered, waiting for more to share the transaction would gain nothing.
 constexpr std::size_t ample_datagram_bytes = mib;
 
 }  // namespace

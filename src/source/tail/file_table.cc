@@ -23,7 +23,11 @@ FollowedFile& FileTable::restore(FileRecord record) {
   static_cast<FileRecord&>(file) = std::move(record);
   file.size = file.position.known_size;
   file.changed_at = clock_.steady_now();
-  file.position.is_let_go ? let_go_.push_back(&file) : void(followed_[file.number] = &file);
+  if (file.position.is_let_go) {
+    let_go_.push_back(&file);
+  } else {
+    followed_[file.number] = &file;
+  }
   index(file);
   return file;
 }
@@ -165,8 +169,8 @@ bool FileTable::examine(FollowedFile& file) {
   const bool is_there = at_path && at_path->id == file.where.id;
   if (is_there) {
     file.note(*at_path, clock_.steady_now());
-  } else if (const auto status = file.open ? file.open->status() : at_path; status && file.open) {
-    file.note(*status, clock_.steady_now());
+  } else if (file.open) {
+    if (const auto status = file.open->status()) file.note(*status, clock_.steady_now());
   }
   return is_there;
 }

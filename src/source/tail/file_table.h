@@ -27,7 +27,7 @@ class FileTable {
   FollowedFile& add(Whereabouts where, Position position);
   void move(FollowedFile& file, Whereabouts where);
   void set_position(FollowedFile& file, Position position);
-  // Either may invalidate files that were let go earlier.
+  // It may invalidate files that were let go earlier.
   void let_go(FollowedFile& file);
   void take_back(FollowedFile& file);
   // Those rotated files that a writer has gone on with since they were let go.

@@ -189,9 +189,9 @@ TimePoint Follower::due_at(const FollowedFile& file) const {
   if (file.where.watched_as.empty()) {
     due = std::min(due, file.changed_at + std::max(options_.rotate_wait, least_rotate_wait));
   }
-  const bool has_last_words =
+  const bool has_more_to_store =
       file.is_missing ? !file.unfinished.empty() : file.holds_entry || file.is_deleted;
-  if (is_finishing_ && has_last_words) due = {};
+  if (is_finishing_ && has_more_to_store) due = {};
   return std::max(due, file.next_read_at);
 }
 

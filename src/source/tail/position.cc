@@ -29,7 +29,7 @@ Result<Mark> Mark::in(const LogFile& file, std::uint64_t offset) {
 Result<bool> Mark::fits(const LogFile& file) const {
   const Result<Mark> found = in(file, offset);
   if (failed_with(found, ErrorKind::not_found)) return false;
-  return TRY(Result<Mark>(found)).checksum == checksum;
+  return TRY(found).checksum == checksum;
 }
 
 Result<Position> Position::at_end_of(const LogFile& file, std::string_view line_feed) {

@@ -40,7 +40,7 @@ std::string encode(const Position& position) {
 std::vector<MsgpackValue> fields_of(const Checkpoints::Values& values, const std::string& name) {
   const auto found = values.find(name);
   if (found == values.end()) return {};
-  return MsgpackValue(MsgpackReader(found->second).checked_value(2).value_or("")).children();
+  return MsgpackValue::from_unchecked(found->second, 2).children();
 }
 
 std::vector<FileRecord> records_in(const Checkpoints::Values& values) {

@@ -15,7 +15,9 @@ Result<void> Reading::read(FollowedFile& file, std::string tag, EntryParser& par
   file_ = &file;
   tag_ = std::move(tag);
   ending_ = ending;
-  release(4 * bytes);
+  window_.clear_and_trim(4 * bytes);
+  entries_.clear(4 * bytes);
+  has_reached_end_ = holds_entry_ = false;
   parser.start(file.where.name, entries_);
   if (file.is_missing) {
     window_.append(file.unfinished);
@@ -31,12 +33,6 @@ Result<void> Reading::read(FollowedFile& file, std::string tag, EntryParser& par
   // Last, so that it also notices a truncation during the read.
   if (TRY(file.position.fits(*file.open))) return {};
   return fail(ErrorKind::damaged, "{} has been truncated", file.where.path());
-}
-
-void Reading::release(std::size_t keep) {
-  window_.clear_and_trim(keep);
-  entries_.clear(keep);
-  has_reached_end_ = holds_entry_ = false;
 }
 
 Result<void> Reading::read_open_file(EntryParser& parser, std::size_t bytes) {

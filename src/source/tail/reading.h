@@ -29,7 +29,6 @@ class Reading final : public Messages {
   // unfinished end.
   [[nodiscard]] Result<void> read(FollowedFile& file, std::string tag, EntryParser& parser,
                                   std::size_t bytes, Ending ending);
-  void release(std::size_t keep);
 
   [[nodiscard]] FollowedFile& file() const { return *file_; }
   [[nodiscard]] const Entries& entries() const { return entries_; }

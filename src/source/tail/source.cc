@@ -48,8 +48,6 @@ class TailSource final : public Source {
 
   // The positions are what a successor needs, so this is the whole of stopping.
   void pause() override { stop(); }
-  void begin_stop() override {}
-  void finish_stop() override {}
 
   [[nodiscard]] std::string activity() const override {
     return fmt::format("following {}", fmt::join(options_.files.paths, ", "));

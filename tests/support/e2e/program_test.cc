@@ -113,6 +113,10 @@ std::vector<int> ProgramTest::stored_numbers(const std::string& bucket) const {
   return found;
 }
 
+bool ProgramTest::await_events(const Daemon& daemon, int count) {
+  return eventually([&] { return daemon.metric("gcsink_source_events_total") == count; });
+}
+
 std::vector<int> ProgramTest::await_numbers(std::size_t count, const std::string& bucket) const {
   eventually([&] { return stored_numbers(bucket).size() >= count; });
   return stored_numbers(bucket);

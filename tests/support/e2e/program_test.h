@@ -53,6 +53,9 @@ class ProgramTest : public testing::Test {
   // Sends numbered events, and expects an acknowledgement.
   static void send(const Daemon& daemon, int first, int count, std::string_view tag = "app");
 
+  // Waits until its sources have taken that many.
+  static bool await_events(const Daemon& daemon, int count);
+
   // Decompressed, by name.
   [[nodiscard]] std::map<std::string, std::string> stored_texts(
       const std::string& bucket = "b") const;

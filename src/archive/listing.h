@@ -15,20 +15,15 @@ struct ArchiveFilter {
   std::optional<std::int64_t> first_slice;  // By their starts, in Unix seconds.
   std::optional<std::int64_t> last_slice;   // Set if first_slice is.
   std::optional<std::string> tag;
-  std::optional<std::string> manifest_path;  // What is under it is no data.
+  std::optional<std::string> manifest_path;  // Objects under it are passed over.
 };
 
-struct ArchivedObject {
-  static ArchivedObject of(ObjectInfo info, NamePattern::Match match, const NameTemplate& names);
+using ArchiveVisitor = std::function<void(const ObjectInfo&, const NamePattern::Reading&)>;
 
-  ObjectInfo info;
-  NamePattern::Match match;
-  ChunkId chunk;  // Orders the objects of a slice if names have no index.
-};
-
-// Lists only the prefixes that the template and the filter allow, and returns the strangers' count.
+// Lists only the prefixes that the template and the filter allow. Returns how many objects under
+// them have names that the template cannot give.
 [[nodiscard]] Result<std::size_t> visit_archive(ObjectStore& store, const NameTemplate& names,
                                                 const ArchiveFilter& filter,
-                                                const std::function<void(ArchivedObject)>& take);
+                                                const ArchiveVisitor& take);
 
 }  // namespace gcsink

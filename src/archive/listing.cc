@@ -1,11 +1,10 @@
-#include "archive/search.h"
+#include "archive/listing.h"
 
 #include <algorithm>
 #include <set>
 
-#include "output/gcs/chunk_keying.h"
+#include "output/gcs/slices.h"
 #include "time/format.h"
-#include "upload/chunk_mark.h"
 
 namespace gcsink {
 namespace {
@@ -33,7 +32,8 @@ std::optional<Prefixes> prefixes_between(const NamePattern::Prefix& prefix, cons
   return found;
 }
 
-// The shortest that keep out the slices on either side, or else the longest that are few enough.
+// The shortest prefixes that keep out the slices on either side of the range. If those are too many
+// to list, the longest that are not.
 Prefixes prefixes_for(const NamePattern& pattern, const ChunkKeys& keys,
                       const ArchiveFilter& filter) {
   const std::vector<NamePattern::Prefix> choices = pattern.prefixes();
@@ -51,31 +51,23 @@ Prefixes prefixes_for(const NamePattern& pattern, const ChunkKeys& keys,
   return chosen;
 }
 
-bool is_in_range(const NamePattern::Match& match, const ArchiveFilter& filter) {
-  return (!filter.first_slice || match.time->end > *filter.first_slice) &&
-         (!filter.last_slice || match.time->start <= *filter.last_slice);
+bool is_in_range(const NamePattern::Reading& reading, const ArchiveFilter& filter) {
+  return (!filter.first_slice || reading.time->end > *filter.first_slice) &&
+         (!filter.last_slice || reading.time->start <= *filter.last_slice);
 }
 
 }  // namespace
 
-ArchivedObject ArchivedObject::of(ObjectInfo info, NamePattern::Match match,
-                                  const NameTemplate& names) {
-  const auto mark = names.has(NameTemplate::Part::Kind::index) ? std::nullopt : ChunkMark::of(info);
-  return {std::move(info), std::move(match), mark ? mark->id : ChunkId()};
-}
-
 Result<std::size_t> visit_archive(ObjectStore& store, const NameTemplate& names,
-                                  const ArchiveFilter& filter,
-                                  const std::function<void(ArchivedObject)>& take) {
+                                  const ArchiveFilter& filter, const ArchiveVisitor& take) {
   const NamePattern pattern(names, filter.tag);
   const NamePattern any_tag(names, std::nullopt);
-  std::size_t strangers = 0;
-  const auto visit = [&](ObjectInfo object) {
+  std::size_t foreign_names = 0;
+  const auto visit = [&](const ObjectInfo& object) {
     if (filter.manifest_path && object.name.starts_with(*filter.manifest_path)) return true;
-    const auto match = pattern.match(object.name);
-    if (!match && !any_tag.match(object.name)) ++strangers;
-    if (match && is_in_range(*match, filter))
-      take(ArchivedObject::of(std::move(object), *match, names));
+    const auto reading = pattern.read(object.name);
+    if (!reading && !any_tag.read(object.name)) ++foreign_names;
+    if (reading && is_in_range(*reading, filter)) take(object, *reading);
     return true;
   };
   std::optional<std::string> listed;
@@ -83,7 +75,7 @@ Result<std::size_t> visit_archive(ObjectStore& store, const NameTemplate& names,
     if (listed && prefix.starts_with(*listed)) continue;  // As "1" covers "10" under %-d.
     TRY(store.list(listed.emplace(prefix), visit));
   }
-  return strangers;
+  return foreign_names;
 }
 
 }  // namespace gcsink
