@@ -55,7 +55,7 @@ std::vector<ChunkPtr> Buffer::configure(const BufferOptions& options,
     home_ = folders.home->folder;
   }
   for (const ChunkPtr& chunk : table_.chunks(State::open)) {
-    chunk->set_gzip(options.gzip);
+    chunk->set_packing(options.packing);
     const bool misses_the_disk = home_ && !chunk->file();
     const bool is_of_other_layout =
         chunk->layout().empty() ? options.holds_rows : chunk->layout() != options.layout;
@@ -106,7 +106,8 @@ bool Buffer::has_room(std::uint64_t new_bytes, std::size_t new_chunks) const {
 
 ChunkPtr Buffer::new_chunk(ChunkInfo info) const {
   auto file = home_ ? std::make_shared<ChunkFile>(home_, info.id) : nullptr;
-  return std::make_shared<Chunk>(std::move(info), options_.layout, std::move(file), options_.gzip);
+  return std::make_shared<Chunk>(std::move(info), options_.layout, std::move(file),
+                                 options_.packing);
 }
 
 Result<void> Buffer::begin() { return with_home_restored(&Journal::begin); }
@@ -153,7 +154,7 @@ TimePoint Buffer::tidy(TimePoint now) {
   return std::min(next, home_->journal().tidy(now, limit));
 }
 
-Result<std::unique_ptr<Reader>> Buffer::read(const ChunkPtr& chunk) {
+Result<std::unique_ptr<GzipPieceReader>> Buffer::read(const ChunkPtr& chunk) {
   return chunk->read().transform_error(as_damage);
 }
 

@@ -71,7 +71,7 @@ class Buffer {
 
   // For sealed chunks. These fail with `damaged` if text or the whole file is missing; after
   // salvage() the chunk is what remains.
-  [[nodiscard]] static Result<std::unique_ptr<Reader>> read(const ChunkPtr& chunk);
+  [[nodiscard]] static Result<std::unique_ptr<GzipPieceReader>> read(const ChunkPtr& chunk);
   [[nodiscard]] static Result<void> record_claim(const ChunkPtr& chunk, const NameClaim& claim);
   [[nodiscard]] static Result<void> secure_claim(const ChunkPtr& chunk);
   // Says whether anything remains.

@@ -7,10 +7,10 @@
 
 namespace gcsink {
 
-Chunk::Chunk(ChunkInfo info, std::string layout, std::shared_ptr<ChunkFile> file, bool gzip)
+Chunk::Chunk(ChunkInfo info, std::string layout, std::shared_ptr<ChunkFile> file, Packing packing)
     : info_(std::move(info)),
       layout_(std::move(layout)),
-      gzip_(gzip),
+      packing_(packing),
       file_(std::move(file)),
       at_risk_(file_ ? nullptr : std::make_shared<std::atomic<bool>>()) {}
 
@@ -27,7 +27,8 @@ Chunk::Chunk(const ChunkPlace& place, std::shared_ptr<ChunkFile> file,
 
 // The next claim then says what remains, so the next start knows the object by that length.
 void Chunk::take_contents(const ChunkContents& contents) {
-  committed_ = written_ = {contents.text_bytes, contents.records, contents.times};
+  committed_ =
+      written_ = {contents.text_bytes, contents.records, contents.times, contents.saved_bytes};
   is_damaged_ = contents.damaged_bytes > 0;
   is_claim_durable_ = false;
   if (seal_) seal_ = {seal_->sequence, contents.text_bytes, contents.records};
@@ -41,7 +42,8 @@ EventSummary Chunk::events() const {
 
 std::uint64_t Chunk::footprint() const {
   if (!file_) return memory_committed_;
-  return (file_->length() + disk_block_size - 1) / disk_block_size * disk_block_size;
+  const std::uint64_t bytes = file_->length() + committed_.saved_bytes;
+  return (bytes + disk_block_size - 1) / disk_block_size * disk_block_size;
 }
 
 std::size_t Chunk::gathered_bytes() const {
@@ -62,15 +64,12 @@ Result<void> Chunk::write(bool direct) {
   if (gathered_.empty()) return {};
   if (gathered_bytes() > 3 * gib) return fail(ErrorKind::too_large, "a record is over 3 GiB");
   if (written_.text_bytes == 0) TRY(append(description_frame().view(), direct));
-  const FrameHeader header{gzip_ ? FrameKind::gzipped_text : FrameKind::text,
-                           static_cast<std::uint32_t>(gathered_bytes()), gathered_records_};
   Bytes compressed;
-  if (gzip_) {
-    start_frame(compressed);
-    append_gzip_member(gathered_.view().substr(frame_header_size), compressed);
-  }
-  Bytes& frame = gzip_ ? compressed : gathered_;
+  const FrameHeader header{compress_gathered(direct, compressed),
+                           static_cast<std::uint32_t>(gathered_bytes()), gathered_records_};
+  Bytes& frame = header.kind == FrameKind::text ? gathered_ : compressed;
   finish_frame(info_.id, header, frame);
+  written_.saved_bytes += header.saved_bytes(frame.size() - frame_header_size);
   append_new_times(frame);
   TRY(append(frame.view(), direct));
   written_.text_bytes += header.text_size;
@@ -78,6 +77,20 @@ Result<void> Chunk::write(bool direct) {
   // Only a few chunks at a time are written directly, and those are about to gather more.
   gathered_.clear_and_trim(direct ? mib : 0);
   return {};
+}
+
+// Starts `frame` with the compressed text, unless the kind that it returns is plain text.
+FrameKind Chunk::compress_gathered(bool direct, Bytes& frame) const {
+  const std::string_view text = gathered_.view().substr(frame_header_size);
+  // Even a short text is part of a large share if it is written directly.
+  const bool is_large = direct || text.size() >= least_large_share;
+  const bool is_piece =
+      file_ && packing_.piece_level && is_large && text.size() <= most_text_of_a_frame;
+  if (!is_piece && !packing_.gzip) return FrameKind::text;
+  start_frame(frame);
+  is_piece ? append_gzip_piece(text, *packing_.piece_level, frame)
+           : append_gzip_member(text, frame);
+  return packing_.gzip ? FrameKind::gzipped_text : FrameKind::gzip_piece;
 }
 
 void Chunk::append_new_times(Bytes& frames) {
@@ -129,7 +142,7 @@ Result<void> Chunk::secure_claim() {
   return claim_ && !is_claim_durable_ ? record_claim(NameClaim(*claim_)) : Result<void>();
 }
 
-Result<std::unique_ptr<Reader>> Chunk::read() const {
+Result<std::unique_ptr<GzipPieceReader>> Chunk::read() const {
   const std::shared_ptr<File> frames = file_ ? TRY(file_->open_to_read()) : memory_;
   const std::uint64_t length = file_ ? file_->length() : memory_committed_;
   return read_chunk_text(FrameReader(frames, info_.id, length), committed_.text_bytes);

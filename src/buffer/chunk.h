@@ -7,9 +7,17 @@
 #include <string_view>
 
 #include "buffer/chunk_file.h"
+#include "buffer/options.h"
+#include "compress/gzip_piece.h"
 #include "core/crash_risk.h"
 
 namespace gcsink {
+
+// What one damaged byte can cost, and what a reader must hold, unless a record is larger.
+inline constexpr std::size_t most_text_of_a_frame = 256 * kib;
+// A share of this size costs less to sync in its own file than to copy into the journal, and it
+// compresses nearly as well alone as in its object.
+inline constexpr std::size_t least_large_share = 128 * kib;
 
 // The text of one future object, as frames in a file or in memory. One thread uses it at a time.
 //
@@ -21,10 +29,11 @@ class Chunk {
     std::uint64_t text_bytes = 0;
     std::uint64_t records = 0;
     std::optional<TimeBounds> times;  // Unknown if it has text of Fluentd or of format 1.
+    std::uint64_t saved_bytes = 0;    // By its pieces.
   };
 
   // A new one, which lives in memory if `file` is null.
-  Chunk(ChunkInfo info, std::string layout, std::shared_ptr<ChunkFile> file, bool gzip);
+  Chunk(ChunkInfo info, std::string layout, std::shared_ptr<ChunkFile> file, Packing packing);
   // One that was found on disk.
   Chunk(const ChunkPlace& place, std::shared_ptr<ChunkFile> file, const ChunkContents& contents);
 
@@ -40,7 +49,7 @@ class Chunk {
   [[nodiscard]] const std::shared_ptr<ChunkFile>& file() const { return file_; }
   // Null if it began in a file.
   [[nodiscard]] const CrashRisk::Flag& at_risk() const { return at_risk_; }
-  // The memory, or the blocks of a disk, that its committed frames take.
+  // The memory, or the blocks of a disk, that its committed frames take. Pieces count as text.
   [[nodiscard]] std::uint64_t footprint() const;
 
   // These include what is provisional.
@@ -48,7 +57,7 @@ class Chunk {
   [[nodiscard]] std::uint64_t records() const { return written_.records + gathered_records_; }
   [[nodiscard]] std::size_t gathered_bytes() const;
 
-  void set_gzip(bool gzip) { gzip_ = gzip; }
+  void set_packing(Packing packing) { packing_ = packing; }
   void add(std::string_view record, std::int64_t second);
   [[nodiscard]] Result<void> write(bool direct);
   void commit();
@@ -60,7 +69,7 @@ class Chunk {
   [[nodiscard]] Result<void> secure_claim();
 
   // The committed text. The reader fails with `damaged`, before its end, if any is missing.
-  [[nodiscard]] Result<std::unique_ptr<Reader>> read() const;
+  [[nodiscard]] Result<std::unique_ptr<GzipPieceReader>> read() const;
   // After such a failure: becomes what can still be read. Returns how many bytes cannot.
   [[nodiscard]] Result<std::uint64_t> repair();
 
@@ -74,6 +83,7 @@ class Chunk {
 
  private:
   Result<void> append(std::string_view frame, bool direct);
+  FrameKind compress_gathered(bool direct, Bytes& frame) const;
   [[nodiscard]] Bytes description_frame() const;
   void append_new_times(Bytes& frames);
   void leave_memory();
@@ -84,7 +94,7 @@ class Chunk {
   std::optional<Description::Seal> seal_;
   std::optional<NameClaim> claim_;
   bool is_claim_durable_ = true;
-  bool gzip_ = false;
+  Packing packing_;
   bool is_damaged_ = false;
   bool was_set_aside_ = false;
   bool was_repaired_ = false;

@@ -21,6 +21,7 @@ Result<ChunkContents> scan_frames(const std::shared_ptr<File>& file, const Chunk
   std::uint64_t committed = 0;
   while (const std::optional<Frame> frame = TRY(frames.next())) {
     found.text_bytes += frame->header.text_size;
+    found.saved_bytes += frame->header.saved_bytes(frame->payload_size);
     found.records += frame->header.records;
     if (frame->header.kind == FrameKind::description) {
       if (auto later = decode_description(frame->payload)) {

@@ -15,7 +15,8 @@ struct ChunkContents {
   std::uint64_t text_bytes = 0;
   std::uint64_t records = 0;
   std::optional<TimeBounds> times;
-  std::uint64_t length = 0;  // Of the file, without what was never committed.
+  std::uint64_t saved_bytes = 0;  // By its pieces.
+  std::uint64_t length = 0;       // Of the file, without what was never committed.
   std::optional<std::uint64_t> state_offset;
   bool has_progress = false;
   bool has_trusted_progress = false;

@@ -118,6 +118,7 @@ Result<FrameReader::Finding> FrameReader::examine(Frame& frame) {
     if (frame.header.kind != FrameKind::state && crc32c(frame.payload) != payload_crc)
       return Finding::garbage;
   }
+  frame.payload_size = payload_size;
   position_ = payload_start + payload_size;
   return Finding::frame;
 }

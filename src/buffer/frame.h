@@ -21,6 +21,7 @@ enum class FrameKind : std::uint32_t {
   gzipped_text = 3,
   state = 4,  // Its payload changes, and so has checksums of its own.
   times = 5,
+  gzip_piece = 6,  // Like gzipped_text, but total_limit_size counts its text.
   journal_head = 16,
   journal_entry = 17,
   commit_record = 18,
@@ -30,6 +31,13 @@ struct FrameHeader {
   FrameKind kind = FrameKind::text;
   std::uint32_t text_size = 0;  // Before compression.
   std::uint32_t records = 0;
+
+  // How much more it counts for than its payload takes.
+  [[nodiscard]] std::uint64_t saved_bytes(std::size_t payload_size) const {
+    return kind == FrameKind::gzip_piece
+               ? text_size - std::min<std::size_t>(text_size, payload_size)
+               : 0;
+  }
 };
 
 // Fills in the header, for which `frame` starts with room, in front of its payload.
@@ -45,7 +53,8 @@ Bytes state_frame_header(const ChunkId& chunk, std::uint32_t payload_size);
 
 struct Frame {
   FrameHeader header;
-  std::string_view payload;  // Valid until the next frame is read.
+  std::string_view payload;        // Valid until the next frame is read.
+  std::uint32_t payload_size = 0;  // Even if the payload has been skipped.
 };
 
 // Reads the whole frames of a file, and steps over whatever lies between them.

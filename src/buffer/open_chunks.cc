@@ -6,10 +6,6 @@
 namespace gcsink {
 namespace {
 
-// What one damaged byte can cost, and what a reader must hold.
-constexpr std::size_t frame_text_size = 256 * kib;
-// A share of this size costs less to sync in its own file than to copy into the journal.
-constexpr std::size_t least_direct_share = 128 * kib;
 constexpr std::size_t most_direct_chunks = 4;
 // Gathered text is written out whenever so much more has come, over all chunks. Tiny shares wait
 // until there are many, so that a message with too many keys is refused before it makes files.
@@ -55,10 +51,12 @@ Result<void> OpenChunks::append(std::string_view record, std::int64_t second) {
        selected_->text_bytes() + record.size() > options.chunk_limit_size)) {
     start_chunk(selected_->info().key);
   }
+  if (selected_->gathered_bytes() + record.size() > most_text_of_a_frame)
+    TRY(write_out(*selected_));
   selected_->add(record, second);
   new_bytes_ += record.size();
   gathered_bytes_ += record.size();
-  if (selected_->gathered_bytes() >= frame_text_size) TRY(write_out(*selected_));
+  if (selected_->gathered_bytes() >= most_text_of_a_frame) TRY(write_out(*selected_));
   if (gathered_bytes_ > left_gathered_ + most_gathered_bytes) return write_out_gathered();
   return {};
 }
@@ -144,7 +142,7 @@ void OpenChunks::schedule(const ChunkPtr& chunk) {
 }
 
 Result<void> OpenChunks::write_out(Chunk& chunk) {
-  if (chunk.gathered_bytes() >= least_direct_share && is_direct_.size() < most_direct_chunks) {
+  if (chunk.gathered_bytes() >= least_large_share && is_direct_.size() < most_direct_chunks) {
     is_direct_.insert(&chunk);
   }
   gathered_bytes_ -= chunk.gathered_bytes();

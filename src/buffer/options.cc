@@ -37,13 +37,13 @@ config::OptionTable buffer_table(BufferSettings& settings) {
             "A chunk is sealed once a batch takes it past this share of `chunk_limit_size`.");
   table
       .add("total_limit_size", settings.total_size, size(),
-           "The buffer is full at this size, set-aside chunks included. A chunk on disk counts in "
-           "blocks of 4 KiB. The message that "
+           "The buffer is full at this size, set-aside chunks included. A chunk counts as its "
+           "text, unless `compress` is set, and on disk in blocks of 4 KiB. The message that "
            "crosses it is still taken whole.")
       .by_default("`512m`; file: `64g`");
   table.add("queue_limit_length", settings.queue_length, integer(1, 1 << 20),
             "Makes `total_limit_size` this many times `chunk_limit_size`.");
-  table.add("compress", settings.gzip,
+  table.add("compress", settings.packing.gzip,
             choice<bool>({{"text", false}, {"gzip", true}, {"zstd", true}}),
             "Compresses chunks while they wait, with gzip either way. It never changes an object.");
   table.add("file_permission", settings.file_permission, permissions(), "Of chunk files.");

@@ -20,6 +20,13 @@ struct FluentdLayout {
   std::string workers_child;
 };
 
+// How text is kept while it waits.
+struct Packing {
+  bool gzip = false;  // All of it is compressed, and counts as what it then takes.
+  // Large shares are compressed as their object will be, and still count as text.
+  std::optional<int> piece_level;
+};
+
 struct BufferOptions {
   enum class Medium { memory, file };
 
@@ -35,7 +42,7 @@ struct BufferOptions {
   std::uint64_t chunk_limit_records = std::numeric_limits<std::uint64_t>::max();
   double chunk_full_threshold = 0.95;
   std::uint64_t total_limit_size = 512 * mib;
-  bool gzip = false;
+  Packing packing;
   std::string layout;       // Of the records. A chunk takes no records of another.
   bool holds_rows = false;  // Otherwise it is text, as is any chunk that records no layout.
   unsigned file_permission = 0644;

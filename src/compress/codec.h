@@ -28,6 +28,8 @@ struct ObjectFormat {
   Compressor compress;
   // For starting the object again when `compress` has failed with `io`. Usually empty.
   Compressor fallback;
+  // Set if `compress` takes the pieces of that level, and they are quick to make.
+  std::optional<int> piece_level;
   bool runs_program = false;
   Duration command_timeout{};
 };

@@ -118,4 +118,9 @@ void append_gzip_trailer(const GzipSum& sum, Bytes& out) {
   for (int shift = 0; shift < 64; shift += 8) out.push_back(static_cast<char>(fields >> shift));
 }
 
+GzipSum read_gzip_trailer(std::string_view trailer) {
+  const std::uint64_t fields = std::byteswap(load_big_endian<std::uint64_t>(trailer.data()));
+  return {static_cast<std::uint32_t>(fields), fields >> 32};
+}
+
 }  // namespace gcsink

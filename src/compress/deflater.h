@@ -21,8 +21,8 @@ class Deflater {
   static constexpr std::size_t window_size = 32768;
 
   struct Block {
-    std::string_view
-        history;            // The text just before this block, also in memory. Up to window_size.
+    // The text just before this block, also in memory. Up to window_size.
+    std::string_view history;
     std::string_view text;  // Less than 2 GiB.
     bool is_last = false;
   };
@@ -48,6 +48,10 @@ struct GzipSum {
 
 // The header names no file and no time.
 void append_gzip_header(Bytes& out);
+
+inline constexpr std::size_t gzip_trailer_size = 8;
 void append_gzip_trailer(const GzipSum& sum, Bytes& out);
+// Of a member with less than 4 GiB of text.
+GzipSum read_gzip_trailer(std::string_view trailer);
 
 }  // namespace gcsink

@@ -1,6 +1,7 @@
 // The text is cut into blocks, each primed with the end of the one before and compressed on its
 // own. The caller makes the first block, which for a small chunk is all. Shared workers read and
-// compress the others, while the caller writes them out in order.
+// compress the others, while the caller writes them out in order. Pieces that are compressed
+// already follow a block as they are.
 //
 // Uncompressed text lives only in a workspace, and nobody holds one while writing. So memory is
 // bounded by the workspaces and the backlog, and a stalled upload does not stop another.
@@ -8,22 +9,20 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <list>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <vector>
 
-#include "compress/deflater.h"
+#include "compress/block_cutter.h"
+#include "core/background_thread.h"
 #include "core/host.h"
 #include "core/units.h"
 
 namespace gcsink {
 namespace {
 
-constexpr std::size_t gzip_block_size = mib;
 constexpr unsigned most_gzip_workers = 8;
 // Compressed bytes that may wait for their writer. An object with none waiting always proceeds.
 constexpr std::size_t backlog_limit_per_object = 2 * mib;
@@ -39,33 +38,6 @@ struct CompressedBlock {
   Bytes bytes;
   GzipSum sum;
   bool is_last = false;
-};
-
-class BlockCutter {
- public:
-  explicit BlockCutter(Reader& from) : from_(from) {}
-
-  Result<Deflater::Block> next(Bytes& into) {
-    const std::size_t start = history_.size();
-    const std::size_t full = start + gzip_block_size;
-    into.clear();
-    into.append(history_);
-    while (into.size() < full) {
-      if (piece_.empty()) piece_ = TRY(from_.next());
-      if (piece_.empty()) break;
-      const std::string_view part = piece_.substr(0, full - into.size());
-      into.append(part);
-      piece_.remove_prefix(part.size());
-    }
-    const bool is_last = into.size() < full;
-    if (!is_last) history_ = into.view().substr(full - Deflater::window_size);
-    return Deflater::Block{into.view().substr(0, start), into.view().substr(start), is_last};
-  }
-
- private:
-  Reader& from_;
-  std::string_view piece_;
-  std::string history_;
 };
 
 // One object. The pool's mutex guards everything but `cutter`, which belongs to whoever has set
@@ -88,7 +60,7 @@ class GzipPool {
   }
 
   Result<void> compress(int level, Reader& from, const Writer& to) {
-    GzipJob job{level, BlockCutter(from)};
+    GzipJob job{level, BlockCutter(from, level)};
     Lock lock(mutex_);
     ++callers_waiting_;
     workspace_freed_.wait(lock, [&] { return !free_.empty(); });
@@ -136,13 +108,13 @@ class GzipPool {
     job.being_read = true;
     offer_work();
     lock.unlock();
-    const Result<Deflater::Block> block = job.cutter.next(workspace.text);
+    const Result<BlockCutter::Cut> cut = job.cutter.next(workspace.text);
     lock.lock();
     job.being_read = false;
-    job.ended = !block || block->is_last;
+    job.ended = !cut || cut->text.is_last;
     offer_work();
     lock.unlock();
-    auto made = block.transform([&](const auto& text) { return pack(text, job.level, workspace); });
+    auto made = cut.transform([&](const auto& each) { return pack(each, job.level, workspace); });
     lock.lock();
     const std::size_t size = made ? made->bytes.size() : 0;
     job.backlog += size;
@@ -153,11 +125,16 @@ class GzipPool {
     workspace_freed_.notify_one();
   }
 
-  static CompressedBlock pack(const Deflater::Block& block, int level, Workspace& workspace) {
+  static CompressedBlock pack(const BlockCutter::Cut& cut, int level, Workspace& workspace) {
+    const Deflater::Block& block = cut.text;
     workspace.output.clear();
-    if (block.history.empty()) append_gzip_header(workspace.output);
-    workspace.deflater.compress(block, level, workspace.output);
-    return {Bytes(workspace.output.view()), GzipSum::of(block.text), block.is_last};
+    if (cut.is_first) append_gzip_header(workspace.output);
+    if (!block.text.empty() || block.is_last)
+      workspace.deflater.compress(block, level, workspace.output);
+    workspace.output.append(cut.pieces.view());
+    GzipSum sum = GzipSum::of(block.text);
+    sum.extend(cut.sum_of_pieces);
+    return {Bytes(workspace.output.view()), sum, block.is_last};
   }
 
   // The first job that a worker can advance. Workers leave workspaces to callers that wait.
@@ -175,14 +152,9 @@ class GzipPool {
     work_offered_.notify_one();
   }
 
-  // The workers inherit a mask that keeps the process's signals away from them.
   void start_workers() {
-    sigset_t all;
-    sigset_t before;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (unsigned i = 0; i < worker_count_; ++i) std::thread([this] { work(); }).detach();
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    for (unsigned i = 0; i < worker_count_; ++i)
+      start_background_thread([this] { work(); }).value();
   }
 
   [[noreturn]] void work() {

@@ -2,8 +2,8 @@
 
 #include "compress/child_process.h"
 #include "compress/codec.h"
-#include "compress/deflater.h"
 #include "compress/gzip.h"
+#include "compress/gzip_piece.h"
 #include "compress/program.h"
 #include "compress/transform.h"
 #include "observe/log.h"
@@ -166,6 +166,8 @@ Result<ObjectFormat> read_object_format(const config::Section& match) {
   }
 
   format.compress = TRY(built_in_compressor(options, match));
+  const int level = options.compression_level.value_or(default_gzip_level);
+  if (is_gzip && !runs_program && is_quick_gzip_level(level)) format.piece_level = level;
   if (!runs_program) return format;
   if (is_gzip) {
     format.fallback = format.compress;

@@ -11,7 +11,7 @@ using testing::SizeIs;
 class AnyBuffer : public testing::TestWithParam<std::string>, public BufferRig {
   void SetUp() override {
     if (GetParam().contains("memory")) options.medium = BufferOptions::Medium::memory;
-    options.gzip = GetParam().contains("gzip");
+    options.packing.gzip = GetParam().contains("gzip");
   }
 };
 INSTANTIATE_TEST_SUITE_P(, AnyBuffer, testing::Values("file", "file_gzip", "memory", "memory_gzip"),

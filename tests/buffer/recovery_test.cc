@@ -14,7 +14,7 @@ const Texts three_lines{"first\n", std::string(300, 's') + "\n", "third\n"};
 struct Specimen {
   Specimen(bool gzip, bool is_sealed) {
     BufferRig rig;
-    rig.options.gzip = gzip;
+    rig.options.packing.gzip = gzip;
     rig.open();
     for (const std::string& line : three_lines) rig.send({line});
     if (is_sealed) rig.seal_all();

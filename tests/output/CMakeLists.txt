@@ -1,1 +1,1 @@
-gcsink_tests(output gcsink_output)
+gcsink_tests(output gcsink_output ZLIB::ZLIB)

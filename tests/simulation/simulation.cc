@@ -26,7 +26,7 @@ std::string any_configuration(const std::string& id, bool has_manifests, Dice& d
   text += dice.pick({"path a/${tag}/\n", "path a/${tag}/\n", "path b/${tag}/\n"});
   // With another level, a retry has other bytes.
   text += dice.pick(
-      {"store_as text\n", "store_as json\n", "compression_level 1\n", "compression_level 9\n"});
+      {"store_as text\n", "store_as json\n", "", "compression_level 1\n", "compression_level 9\n"});
   if (has_manifests) text += "<manifest>\ninterval 10s\n</manifest>\n";
   text += fmt::format("object_key_format %{{path}}%{{time_slice}}_{}.%{{file_extension}}\n",
                       dice.pick({"%{index}", "%{index}", "%{index}", "%{hex_random}",

@@ -23,8 +23,9 @@ struct Traffic final : Messages {
     Message& message = list.emplace_back(unix_seconds(now) + dice.pick({0, 0, 0, -30, -300, 3000}));
     const std::string tag = dice.pick({"web", "web", "db"});
     for (int count = 1 + dice.below(5); count > 0; --count) {
-      // Now and then one that goes straight to its chunk, before the transaction ends.
-      message.entries.push_back(ledger.issue(tag, dice.one_in(400) ? 270'000 : dice.below(90)));
+      // Now and then one that is compressed at once, or written before the transaction ends.
+      const int size = dice.one_in(200) ? dice.pick({140'000, 270'000}) : dice.below(90);
+      message.entries.push_back(ledger.issue(tag, size));
     }
     return message;
   }

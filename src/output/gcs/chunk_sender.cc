@@ -9,9 +9,9 @@ namespace gcsink {
 namespace {
 
 // Tells the queue that an upload is advancing, so that a stop does not give up on it.
-class ProgressReader final : public Reader {
+class ProgressReader final : public GzipPieceReader {
  public:
-  ProgressReader(std::unique_ptr<Reader> text, UploadQueue& queue)
+  ProgressReader(std::unique_ptr<GzipPieceReader> text, UploadQueue& queue)
       : text_(std::move(text)), queue_(queue) {}
 
   Result<std::string_view> next() override {
@@ -19,8 +19,13 @@ class ProgressReader final : public Reader {
     return text_->next();
   }
 
+  Result<std::optional<GzipPiece>> next_piece(int level) override {
+    queue_.note_progress();
+    return text_->next_piece(level);
+  }
+
  private:
-  std::unique_ptr<Reader> text_;
+  std::unique_ptr<GzipPieceReader> text_;
   UploadQueue& queue_;
 };
 

@@ -101,6 +101,7 @@ std::optional<GcsOptions> read_gcs_options(config::Section& match, const BufferC
   options.save_place = save_place;
   options.buffer.save_under = save_place.root;
   options.buffer.owner = save_place.owner.text();
+  options.buffer.packing.piece_level = options.upload.format.piece_level;
   options.buffer.holds_rows = options.upload.format.is_parquet();
   options.buffer.layout =
       options.buffer.holds_rows ? options.upload.rows_layout : layout_of(match, "out_file");
