@@ -2,13 +2,15 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <filesystem>
+
+#include "support/project_paths.h"
 #include "support/results.h"
 #include "tail/rig.h"
 
 namespace gcsink::test {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
 
 class Positions : public testing::Test, protected TailRig {
@@ -18,6 +20,19 @@ class Positions : public testing::Test, protected TailRig {
                        must(status_of(logs.path(inode_of))).id.inode);
   }
 };
+
+// The daemon was killed after 201 lines, when its pos_file still said 200.
+TEST(StoredPositions, ThoseOfFormat2Open) {
+  const TemporaryFolder folder;
+  std::filesystem::copy(source_path("tests/data/daemon-v2"), folder.path(),
+                        std::filesystem::copy_options::recursive);
+  const auto store =
+      must(KeptPositions::open<PositionStore>(real_file_system(), folder.path("positions")));
+  const PositionStore::Past past = must(store->load("", ""));
+  ASSERT_EQ(past.records.size(), 1);
+  EXPECT_EQ(past.records[0].where.place, "/var/lib/gcsink/app.log");
+  EXPECT_EQ(past.records[0].position.offset(), 1900);
+}
 
 TEST_F(Positions, OnlyTheFirstStartPassesOverWhatIsThere) {
   pattern = "*.log";

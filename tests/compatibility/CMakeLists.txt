@@ -1,0 +1,2 @@
+gcsink_tests(compatibility gcsink_program_test)
+add_dependencies(compatibility_tests gcsink-parquet)

@@ -1,0 +1,70 @@
+// tests/data/daemon-v2 is all that a daemon left on disk, which every later release must take up.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+
+#include "commands/command_test.h"
+#include "core/stream.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "support/project_paths.h"
+#include "support/results.h"
+
+namespace gcsink::test {
+namespace {
+
+using testing::HasSubstr;
+
+class StoredStateTest : public CommandTest {
+ protected:
+  // Of the objects whose names start so.
+  [[nodiscard]] std::vector<int> numbers_in(std::string_view prefix) const {
+    std::vector<int> found;
+    for (const auto& [name, text] : stored_texts()) {
+      if (!name.starts_with(prefix)) continue;
+      for (const std::string_view line : split(trim(text), '\n')) {
+        found.push_back(std::stoi(std::string(line.substr(line.find_first_of("0123456789")))));
+      }
+    }
+    std::ranges::sort(found);
+    return found;
+  }
+};
+
+TEST_F(StoredStateTest, ADaemonGoesOnFromAllThatFormat2HasKept) {
+  const std::string data = source_path("tests/data/");
+  std::filesystem::copy(data + "daemon-v2", folder.path(),
+                        std::filesystem::copy_options::recursive);
+  std::filesystem::create_directory(folder.path("journal"));
+  folder.write("journal/system.journal",
+               text_of(must(read_file(data + "journal/0-99.journal.xz", mib))));
+
+  Daemon daemon(command({}));
+  EXPECT_EQ(
+      http_request(daemon.port("http"), "/split", R"({"log":"second","partial":"false"})").status,
+      200);
+  EXPECT_TRUE(eventually([&] {
+    daemon.signal(SIGUSR1);
+    return numbers_in("journal").size() >= 100;
+  })) << daemon.log();
+  ASSERT_EQ(daemon.stop(), 0) << daemon.log();
+
+  EXPECT_EQ(numbers_in("file"), numbers(201));
+  EXPECT_EQ(numbers_in("journal"), numbers(100));
+  EXPECT_EQ(numbers_in("large"), numbers(2501));
+  EXPECT_EQ(numbers_in("claimed"), numbers(1));
+  EXPECT_EQ(numbers_in("memory"), numbers(1));
+  EXPECT_THAT(run(command({"cat", "--id", "text", "--tag", "split"})).output,
+              HasSubstr("first second"));
+  EXPECT_THAT(run(command({"cat", "--id", "gcs-1"})).output, HasSubstr(R"({"n":7})"));
+  // One chain, from the manifest that the first start could not store.
+  std::vector<std::string> manifests = gcs.names("b");
+  std::erase_if(manifests, [](const std::string& name) { return !name.ends_with(".json"); });
+  EXPECT_GT(manifests.size(), 1);
+  EXPECT_THAT(manifests, testing::Each(testing::StartsWith("gcsink-manifests/sample-")));
+  EXPECT_THAT(run(command({"verify", "--id", "text"})), Succeeds());
+}
+
+}  // namespace
+}  // namespace gcsink::test
