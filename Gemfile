@@ -16,4 +16,5 @@ group :development do
 
   # The plugin that ours replaces, for the compatibility tests and the benchmark.
   gem "fluent-plugin-gcs", "~> 0.5.0", require: false
+  gem "fluent-plugin-parser-cri", "~> 0.1", require: false # For the benchmark's Fluentd.
 end

@@ -1,20 +1,18 @@
 find_package(benchmark CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_library(gcsink_load STATIC sample_lines.cc load.cc sender.cc)
+add_library(gcsink_load STATIC sample_lines.cc load.cc requests.cc sender.cc)
 target_include_directories(gcsink_load PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(gcsink_load PUBLIC gcsink_event gcsink_time)
 
 add_executable(send-samples send_samples.cc)
 target_link_libraries(send-samples PRIVATE gcsink_load)
 
-add_library(gcsink_bench_text STATIC text.cc)
-target_link_libraries(gcsink_bench_text PUBLIC gcsink_load gcsink_compress gcsink_format)
-
-add_executable(gcsink-bench main.cc chart.cc process.cc report.cc scenarios.cc trial.cc)
+add_executable(gcsink-bench main.cc bucket_text.cc chart.cc log_files.cc process.cc report.cc
+                            scenarios.cc setup.cc targets.cc trial.cc)
 target_compile_definitions(gcsink-bench PRIVATE GCSINK_PROGRAM="$<TARGET_FILE:gcsink>"
                                                 GCSINK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(gcsink-bench PRIVATE gcsink_bench_text gcsink_fake_gcs ZLIB::ZLIB)
+target_link_libraries(gcsink-bench PRIVATE gcsink_load gcsink_rows gcsink_fake_gcs ZLIB::ZLIB)
 
 add_executable(gcsink-microbench micro.cc)
-target_link_libraries(gcsink-microbench PRIVATE gcsink_bench_text gcsink_source benchmark::benchmark)
+target_link_libraries(gcsink-microbench PRIVATE gcsink_load gcsink_source benchmark::benchmark)

@@ -29,8 +29,10 @@ constexpr std::string_view row = R"svg(<g transform="translate({0} {1})">
 )svg";
 
 std::string_view colour_of(const Scenario& scenario) {
-  if (scenario.name == "zlib" || scenario.name == "fluentd-reference") return "#afb8c1";
-  return "#4c9be8";
+  const std::string& name = scenario.name;
+  const bool is_peer =
+      name.starts_with("zlib") || name.starts_with("fluent-bit") || name == "fluentd-reference";
+  return is_peer ? "#afb8c1" : "#4c9be8";
 }
 
 }  // namespace

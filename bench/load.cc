@@ -1,9 +1,8 @@
 #include "bench/load.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 
+#include "bench/requests.h"
 #include "event/msgpack.h"
 
 namespace gcsink::bench {
@@ -30,13 +29,23 @@ Bytes describe_pod(const std::string& app, std::mt19937_64& random) {
   return bytes;
 }
 
+void write_request(MsgpackWriter& writer, const Request& request) {
+  writer.map(9);
+  write_field(writer, "remote", request.remote);
+  write_field(writer, "host", "-");
+  write_field(writer, "user", "-");
+  write_field(writer, "method", request.method);
+  write_field(writer, "path", request.path);
+  write_field(writer, "code", request.code);
+  write_field(writer, "size", request.size);
+  write_field(writer, "referer", request.referer);
+  write_field(writer, "agent", request.agent);
+}
+
 void write_time(MsgpackWriter& writer, TimePoint time) {
   const std::int64_t seconds = unix_seconds(time);
   const std::chrono::nanoseconds rest = time - from_unix_seconds(seconds);
-  const auto both = static_cast<std::uint64_t>(seconds << 32 | rest.count());
-  const auto native = std::bit_cast<std::array<char, 8>>(both);
-  const auto big_endian = load_big_endian<std::uint64_t>(native.data());
-  writer.extension(0, {reinterpret_cast<const char*>(&big_endian), sizeof big_endian});
+  writer.event_time(static_cast<std::uint32_t>(seconds), static_cast<std::uint32_t>(rest.count()));
 }
 
 std::string one_field_map(std::string_view key, std::string_view value) {
@@ -72,12 +81,18 @@ RecordSource::RecordSource(const std::vector<AppLog>& logs) {
   for (const AppLog& log : logs) pods_.push_back({&log, describe_pod(log.name, random_)});
 }
 
-void RecordSource::append_next(Bytes& out) {
+void RecordSource::append_next(Bytes& out, Content content) {
+  MsgpackWriter writer(out);
+  if (content == Content::nginx) return write_request(writer, invent_request(sequence_++, random_));
   if (random_() % records_per_turn == 0) current_ = random_() % pods_.size();
   Pod& pod = pods_[current_];
-  MsgpackWriter writer(out);
+  const std::string& line = pod.log->lines[pod.next_line++ % pod.log->lines.size()];
+  if (content == Content::bare) {
+    writer.map(1);
+    return write_field(writer, "message", fmt::format("seq={} {}", sequence_++, line));
+  }
   writer.map(6);
-  write_field(writer, "log", pod.log->lines[pod.next_line++ % pod.log->lines.size()]);
+  write_field(writer, "log", line);
   write_field(writer, "stream", "stdout");
   writer.string("seq");
   writer.positive(sequence_++);
@@ -101,7 +116,7 @@ Load prepare_load(const std::vector<AppLog>& logs, const LoadShape& shape) {
     for (; event < end; ++event) {
       writer.array(2);
       write_time(writer, start + step * static_cast<std::int64_t>(event));
-      records.append_next(entries);
+      records.append_next(entries, shape.content);
     }
     load.messages.push_back(wrap(shape, load.messages.size(), entries.view()));
   }

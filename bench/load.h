@@ -1,4 +1,4 @@
-// Log lines wrapped as a container runtime would wrap them, and packed as Forward messages.
+// Log lines wrapped as records, and packed as Forward messages.
 #pragma once
 
 #include <cstddef>
@@ -12,15 +12,21 @@
 
 namespace gcsink::bench {
 
+enum class Content {
+  containers,  // A line with its pod's metadata, and the field "seq".
+  nginx,       // A parsed request, whose path ends in "seq=" and the number.
+  bare,        // Only "message": "seq=", the number and a line.
+};
+
 // Each application is one pod, read in order and repeated. The pod changes about every 15 records.
-// The same logs always give the same records, whose field "seq" counts from 0.
+// The same logs always give the same records, which are numbered from 0.
 class RecordSource {
  public:
   // `logs` must outlive it.
   explicit RecordSource(const std::vector<AppLog>& logs);
 
   // Appends one MessagePack map.
-  void append_next(Bytes& out);
+  void append_next(Bytes& out, Content content = Content::containers);
 
  private:
   struct Pod {
@@ -37,6 +43,7 @@ class RecordSource {
 
 struct LoadShape {
   std::size_t events = 0;
+  Content content = Content::containers;
   // PackedForward, acknowledged. With 1 it is Message mode as Docker sends it, and only the last
   // message of each connection asks for an acknowledgement.
   std::size_t events_per_message = 2000;

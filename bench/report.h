@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bench/scenarios.h"
+#include "bench/targets.h"
 
 namespace gcsink::bench {
 

@@ -1,15 +1,17 @@
 #include "bench/scenarios.h"
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <thread>
 
+#include "bench/bucket_text.h"
+#include "bench/log_files.h"
 #include "bench/sender.h"
-#include "bench/text.h"
 #include "bench/trial.h"
+#include "compress/child_process.h"
 #include "core/units.h"
 
 namespace gcsink::bench {
@@ -18,36 +20,9 @@ namespace {
 constexpr const char* chunks_of_64m = "chunk_limit_size 64m";
 constexpr const char* with_manifests = "<manifest>\n</manifest>";
 
-struct Codec {
-  const char* name;
-  const char* title;
-  const char* options;
-  double cpu_limit;  // Both against zlib level 6.
-  double size_limit;
-};
-constexpr std::array codecs{
-    Codec{"gzip", "Default gzip", "", 0.33, 1.00},
-    Codec{"level1", "Gzip level 1", "compression_level 1", 0.26, 1.10},
-    Codec{"zstd", "Zstd", "store_as zstd", 0.33, 0.80},
-};
-
-struct ChunkSize {
-  const char* name;
-  const char* options;
-};
-constexpr std::array chunk_sizes{ChunkSize{"64m", chunks_of_64m}, ChunkSize{"256m", ""}};
-
-std::string name_of(const Codec& codec, const ChunkSize& size) {
-  return fmt::format("{}-{}", codec.name, size.name);
-}
-
-std::string title_of(const Codec& codec, const ChunkSize& size) {
-  return fmt::format("{}, {} chunks", codec.title, size.name);
-}
-
 // With the fields that people filter by, and the line itself.
-Setup parquet_setup(const ChunkSize& size) {
-  Setup setup{.output_options = "store_as parquet", .buffer_options = size.options, .format = ""};
+Setup parquet_setup() {
+  Setup setup{.output_options = "store_as parquet", .buffer_options = chunks_of_64m, .format = ""};
   for (const auto& [name, type, key] : {std::tuple{"log", "string", "log"},
                                         {"stream", "string", "stream"},
                                         {"latency_ms", "float", "latency_ms"},
@@ -75,33 +50,67 @@ const Load& load_of(Workbench& bench, LoadShape shape) {
   return bench.loads[shape];
 }
 
-Result<Sample> compress_with_zlib(Workbench& bench) {
-  if (bench.text.empty()) bench.text = TRY(json_text(bench.logs, bench.events));
-  uLongf size = ::compressBound(bench.text.size());
-  std::vector<Bytef> compressed(size);
-  const Stopwatch wall;
-  const Stopwatch cpu(CLOCK_THREAD_CPUTIME_ID);
-  if (::compress2(compressed.data(), &size, reinterpret_cast<const Bytef*>(bench.text.data()),
-                  bench.text.size(), 6) != Z_OK) {
-    return fail(ErrorKind::io, "zlib failed");
-  }
-  return Sample{.cpu_seconds = to_seconds(cpu.elapsed()),
-                .wall_seconds = to_seconds(wall.elapsed()),
-                .stored_mib = static_cast<double>(size) / mib};
+struct Job {
+  Setup setup;
+  LoadShape shape;  // If it comes over Forward.
+  std::size_t copies = 1;
+};
+
+// Returns the time from the first byte sent, or from the start if it reads files, to the last byte
+// stored.
+Result<Duration> carry_out(const Job& job, Workbench& bench, Trial& trial) {
+  const auto& [setup, shape, copies] = job;
+  const bool is_sent = setup.input == Input::forward;
+  const Load* load = is_sent ? &load_of(bench, shape) : nullptr;
+  const std::string files = bench.folder + "/in";
+  if (setup.input == Input::container_logs) write_container_logs(bench.logs, bench.events, files);
+  if (setup.input == Input::access_log) write_access_log(bench.events, files);
+  ::sync();  // Or the shipper's syncs would wait for what others have written.
+
+  Stopwatch watch;
+  TRY(trial.start(setup));
+  if (is_sent) watch = Stopwatch();
+  for (std::size_t copy = 0; is_sent && copy < copies; ++copy) TRY(trial.send(*load));
+  const bool keeps_chunks = setup.shipper != Shipper::fluent_bit;
+  const Duration rested = is_sent && keeps_chunks ? Duration() : TRY(trial.await_rest());
+  if (keeps_chunks) TRY(trial.flush());
+  const Duration wall = watch.elapsed() - rested;
+  TRY(trial.stop());
+  return wall;
 }
 
-// The wall time is from the first byte sent to the last one stored; the CPU time is all of it.
-auto archive(Setup setup, LoadShape shape = {}, std::size_t copies = 1) {
-  return [setup = std::move(setup), shape, copies](Workbench& bench) -> Result<Sample> {
-    const Load& load = load_of(bench, shape);
+// The CPU time is all that the shipper takes, from its start to its end.
+auto archive(Job job) {
+  return [job = std::move(job)](Workbench& bench) -> Result<Sample> {
     Trial trial(bench.folder);
-    TRY(trial.start(setup));
-    const Stopwatch watch;
-    for (std::size_t copy = 0; copy < copies; ++copy) TRY(trial.send(load));
-    TRY(trial.flush());
-    const Duration wall = watch.elapsed();
-    TRY(trial.stop());
-    return trial.audit(wall, load.shape.events, copies);
+    const Duration wall = TRY(carry_out(job, bench, trial));
+    return trial.audit(wall, bench.events, job.copies);
+  };
+}
+
+// Of the text that the job stores.
+auto compress_with_zlib(Job job) {
+  return [job = std::move(job)](Workbench& bench) -> Result<Sample> {
+    Bytes& text = bench.texts[bench.folder];
+    if (text.empty()) {
+      Trial trial(bench.folder);
+      TRY(carry_out(job, bench, trial));
+      TRY(read_bucket(trial.gcs(), [&](std::string_view piece) -> Result<void> {
+        text.append(piece);
+        return {};
+      }));
+    }
+    uLongf size = ::compressBound(text.size());
+    std::vector<Bytef> compressed(size);
+    const Stopwatch wall;
+    const Stopwatch cpu(CLOCK_THREAD_CPUTIME_ID);
+    if (::compress2(compressed.data(), &size, reinterpret_cast<const Bytef*>(text.data()),
+                    text.size(), 6) != Z_OK) {
+      return fail(ErrorKind::io, "zlib failed");
+    }
+    return Sample{.cpu_seconds = to_seconds(cpu.elapsed()),
+                  .wall_seconds = to_seconds(wall.elapsed()),
+                  .stored_mib = static_cast<double>(size) / mib};
   };
 }
 
@@ -117,7 +126,8 @@ auto drain(LoadShape shape, int threads, Duration delay) {
     TRY(trial.send(load));
     if (shape.tags == 1) TRY(trial.seal());
     TRY(trial.stop());
-    if (trial.objects() > 0) return fail(ErrorKind::invalid, "a chunk was stored before the drain");
+    if (!trial.gcs().names(bucket).empty())
+      return fail(ErrorKind::invalid, "a chunk was stored before the drain");
     const Stopwatch watch;
     TRY(trial.drain(setup, delay));
     return trial.audit(watch.elapsed(), load.shape.events, 1);
@@ -130,10 +140,7 @@ auto read_back(Reading read, std::size_t copies, const char* options = "") {
   return [read = std::move(read), copies, options](Workbench& bench) -> Result<Sample> {
     const Setup setup{.output_options = options, .buffer_options = chunks_of_64m};
     Trial trial(bench.folder);
-    TRY(trial.start(setup));
-    for (std::size_t copy = 0; copy < copies; ++copy) TRY(trial.send(load_of(bench, {})));
-    TRY(trial.flush());
-    TRY(trial.stop());
+    TRY(carry_out({setup, {}, copies}, bench, trial));
     return read(bench, trial, setup);
   };
 }
@@ -206,107 +213,93 @@ Result<Sample> start_listening(Workbench& bench) {
   return sample;
 }
 
-double cpu(const Sample& sample) { return sample.cpu_seconds.value(); }
-double memory(const Sample& sample) { return sample.peak_mib.value(); }
-double stored(const Sample& sample) { return sample.stored_mib.value(); }
-double speed(const Sample& sample) { return 1 / sample.wall_seconds.value(); }
-double wall_per_cpu(const Sample& sample) { return sample.wall_seconds.value() / cpu(sample); }
-double core_percent(const Sample& sample) { return 100 / wall_per_cpu(sample); }
-double milliseconds(const Sample& sample) { return 1000 * sample.wall_seconds.value(); }
+Job with(Job job, Shipper shipper) {
+  job.setup.shipper = shipper;
+  return job;
+}
+
+Job usual(const char* output_options = "", LoadShape shape = {}, std::size_t copies = 1) {
+  return {{.output_options = output_options, .buffer_options = chunks_of_64m}, shape, copies};
+}
+
+std::vector<Scenario> standard_load_scenarios() {
+  std::vector<Scenario> all{
+      {"zlib-containers", "zlib level 6 alone", compress_with_zlib(usual())},
+      {"gzip", "Default gzip", archive(usual())},
+      {"level1", "Gzip level 1", archive(usual("compression_level 1"))},
+      {"zstd", "Zstd", archive(usual("store_as zstd"))},
+      {"fluentd-gem", "Fluentd with fluent-plugin-gcsink", archive(with(usual(), Shipper::gem))},
+      {"fluentd-reference", "Fluentd with fluent-plugin-gcs",
+       archive(with(usual(), Shipper::reference))},
+      {"fluent-bit-forward", "Fluent Bit", archive(with(usual(), Shipper::fluent_bit)), true}};
+  for (Scenario& scenario : all) scenario.is_charted = true;
+  const LoadShape many_tags{.events_per_message = 100, .tags = 1000, .in_flight = 80};
+  const LoadShape docker{.events_per_message = 1, .tags = 100, .connections = 100};
+  all.insert(
+      all.end(),
+      {{"large-chunks", "Default gzip, 256m chunks", archive({})},
+       {"manifests", "Default gzip with manifests", archive(usual(with_manifests))},
+       {"parquet", "Parquet", archive({parquet_setup()}), true},
+       {"tags", "1,000 tags, 100 events a message", archive(usual("", many_tags))},
+       {"docker", "100 connections and tags, one event a message", archive(usual("", docker))},
+       {"tenfold", "Ten times the events", archive(usual("", {}, 10)), true}});
+  return all;
+}
+
+std::vector<Scenario> other_input_scenarios() {
+  const Job nginx = usual("", {.content = Content::nginx});
+  Job bare = usual("", {.content = Content::bare});
+  bare.setup.format = "<format>\n@type single_value\n</format>";
+  std::vector<Scenario> all{
+      {"zlib-nginx", "nginx records: zlib level 6 alone", compress_with_zlib(nginx)},
+      {"nginx", "nginx records", archive(nginx)},
+      {"zlib-bare", "Bare lines: zlib level 6 alone", compress_with_zlib(bare)},
+      {"bare", "Bare lines", archive(bare)}};
+  for (const auto& [name, title, input] :
+       {std::tuple{"cri", "Container logs", Input::container_logs},
+        {"access", "An access log", Input::access_log}}) {
+    Job job = usual();
+    job.setup.input = input;
+    const auto add = [&](std::string_view who, std::string_view what, const auto& run,
+                         bool is_long) {
+      all.push_back(
+          {fmt::format("{}-{}", who, name), fmt::format("{}: {}", title, what), run, is_long});
+    };
+    add("zlib", "zlib level 6 alone", compress_with_zlib(job), false);
+    add("tail", "gcsink's tail", archive(job), false);
+    add("fluentd", "Fluentd's tail", archive(with(job, Shipper::reference)), true);
+    add("fluent-bit", "Fluent Bit's tail", archive(with(job, Shipper::fluent_bit)), true);
+  }
+  return all;
+}
+
+std::vector<Scenario> other_job_scenarios() {
+  const LoadShape small_chunks{.events = 20'000, .events_per_message = 100, .tags = 200};
+  return {
+      {"drain", "Draining one large sealed chunk", drain({}, 1, 0ms), true},
+      {"threads-1", "200 small chunks, 100 ms a request, 1 thread", drain(small_chunks, 1, 100ms),
+       true},
+      {"threads-8", "200 small chunks, 100 ms a request, 8 threads", drain(small_chunks, 8, 100ms),
+       true},
+      {"listen", "From start to listening", start_listening},
+      {"idle", "Idle", idle, true},
+      {"where", "cat --where", read_back(search(false), 1), true},
+      {"where-jq", "The same search with zcat and jq", read_back(search(true), 1), true},
+      {"where-tenfold", "cat --where, ten times the events", read_back(search(false), 10), true},
+      {"verify-tenfold", "verify, ten times the events", read_back(verify, 10, with_manifests),
+       true},
+      {"replay-tenfold", "replay, ten times the events", read_back(replay, 10), true}};
+}
 
 }  // namespace
 
 std::vector<Scenario> all_scenarios() {
-  std::vector<Scenario> all{{"zlib", "zlib level 6 alone", compress_with_zlib, false, true}};
-  for (const Codec& codec : codecs) {
-    for (const ChunkSize& size : chunk_sizes) {
-      all.push_back({.name = name_of(codec, size),
-                     .title = title_of(codec, size),
-                     .run = archive({Shipper::daemon, codec.options, size.options}),
-                     .is_charted = true});
-    }
+  std::vector<Scenario> all = standard_load_scenarios();
+  all.append_range(other_input_scenarios());
+  all.append_range(other_job_scenarios());
+  if (!find_program("fluent-bit")) {
+    std::erase_if(all, [](const Scenario& each) { return each.name.starts_with("fluent-bit"); });
   }
-  for (const ChunkSize& size : chunk_sizes) {
-    all.push_back({fmt::format("parquet-{}", size.name),
-                   fmt::format("Parquet, {} chunks", size.name), archive(parquet_setup(size))});
-  }
-  const Setup usual{.buffer_options = chunks_of_64m};
-  const LoadShape many_tags{.events_per_message = 100, .tags = 1000, .in_flight = 80};
-  const LoadShape docker{.events_per_message = 1, .tags = 100, .connections = 100};
-  const LoadShape small_chunks{.events = 20'000, .events_per_message = 100, .tags = 200};
-  all.insert(all.end(), {{.name = "fluentd-gem",
-                          .title = "Fluentd with fluent-plugin-gcsink",
-                          .run = archive({Shipper::gem, "", chunks_of_64m}),
-                          .is_charted = true},
-                         {.name = "fluentd-reference",
-                          .title = "Fluentd with fluent-plugin-gcs",
-                          .run = archive({Shipper::reference, "", chunks_of_64m}),
-                          .is_charted = true},
-                         {"manifests", "Default gzip, 64m chunks, with manifests",
-                          archive({Shipper::daemon, with_manifests, chunks_of_64m})},
-                         {"drain", "Draining one large sealed chunk", drain({}, 1, 0ms)},
-                         {.name = "tags",
-                          .title = "1,000 tags, 100 events a message",
-                          .run = archive(usual, many_tags),
-                          .is_long = true},
-                         {.name = "docker",
-                          .title = "100 connections and tags, one event a message",
-                          .run = archive(usual, docker),
-                          .is_long = true},
-                         {"listen", "From start to listening", start_listening},
-                         {.name = "tenfold",
-                          .title = "Ten times the events",
-                          .run = archive(usual, {}, 10),
-                          .is_long = true},
-                         {.name = "threads-1",
-                          .title = "200 small chunks, 100 ms a request, 1 thread",
-                          .run = drain(small_chunks, 1, 100ms),
-                          .is_long = true},
-                         {.name = "threads-8",
-                          .title = "200 small chunks, 100 ms a request, 8 threads",
-                          .run = drain(small_chunks, 8, 100ms),
-                          .is_long = true},
-                         {.name = "idle", .title = "Idle", .run = idle, .is_long = true}});
-  all.insert(
-      all.end(),
-      {{"where", "cat --where", read_back(search(false), 1)},
-       {"where-jq", "The same search with zcat and jq", read_back(search(true), 1)},
-       {"where-tenfold", "cat --where, ten times the events", read_back(search(false), 10), true},
-       {"verify-tenfold", "verify, ten times the events", read_back(verify, 10, with_manifests),
-        true},
-       {"replay-tenfold", "replay, ten times the events", read_back(replay, 10), true}});
-  return all;
-}
-
-std::vector<Target> all_targets() {
-  using enum Target::Bound;
-  std::vector<Target> all;
-  for (const Codec& codec : codecs) {
-    for (const ChunkSize& size : chunk_sizes) {
-      const std::string name = name_of(codec, size);
-      const std::string title = title_of(codec, size);
-      all.push_back({title + ": CPU against zlib-6", name, cpu, "zlib", codec.cpu_limit});
-      all.push_back({title + ": size against zlib-6", name, stored, "zlib", codec.size_limit});
-      all.push_back({title + ": peak MiB", name, memory, "", 64});
-    }
-  }
-  all.insert(all.end(),
-             {{"Fluentd: CPU with our gem against the reference", "fluentd-gem", cpu,
-               "fluentd-reference", 0.85},
-              {"Manifests: CPU against none", "manifests", cpu, "gzip-64m", 1.1},
-              {"One large chunk: wall time against CPU time", "drain", wall_per_cpu, "", 0.65},
-              {"Ten times the events: CPU against once", "tenfold", cpu, "gzip-64m", 10.5},
-              {"Ten times the events: memory against once", "tenfold", memory, "gzip-64m", 1},
-              {"1,000 tags: CPU against one tag", "tags", cpu, "gzip-64m", 2},
-              {"1,000 tags: peak MiB", "tags", memory, "", 128},
-              {"Docker's load: CPU against packed messages", "docker", cpu, "gzip-64m", 0, none},
-              {"8 flush threads: speed against 1", "threads-8", speed, "threads-1", 6, at_least},
-              {"cat --where: CPU against zcat and jq", "where", cpu, "where-jq", 0.33},
-              {"cat --where, ten times the events: peak MiB", "where-tenfold", memory, "", 100},
-              {"verify, ten times the events: peak MiB", "verify-tenfold", memory, "", 100},
-              {"replay, ten times the events: peak MiB", "replay-tenfold", memory, "", 100},
-              {"Idle: percent of a core", "idle", core_percent, "", 0.1},
-              {"Milliseconds from start to listening", "listen", milliseconds, "", 100}});
   return all;
 }
 

@@ -1,10 +1,9 @@
-// What the benchmark runs, and the figures that it should reach.
+// What the benchmark runs.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +18,7 @@ struct Workbench {
   std::size_t events = 0;
   std::string folder;
   std::map<LoadShape, Load> loads;
-  Bytes text;
+  std::map<std::string, Bytes> texts;  // What the daemon stores of each input.
 };
 
 struct Scenario {
@@ -32,19 +31,7 @@ struct Scenario {
   bool is_charted = false;
 };
 
-struct Target {
-  enum class Bound { at_most, at_least, none };
-
-  std::string title;
-  std::string scenario;
-  std::function<double(const Sample&)> figure;
-  // If there is one, the figure is divided by its median in this scenario.
-  std::string baseline;
-  double limit = 0;
-  Bound bound = Bound::at_most;
-};
-
+// Those of Fluent Bit only if it is on the PATH.
 std::vector<Scenario> all_scenarios();
-std::vector<Target> all_targets();
 
 }  // namespace gcsink::bench

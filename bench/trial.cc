@@ -1,58 +1,21 @@
 #include "bench/trial.h"
 
-#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
+#include "bench/bucket_text.h"
 #include "bench/sender.h"
-#include "compress/codec.h"
 #include "core/file_reader.h"
 #include "core/units.h"
-#include "rows/parquet_program.h"
 
 namespace gcsink::bench {
 namespace {
 
-constexpr const char* bucket = "bench";
-constexpr Duration patience = 3min;
-
-// The two intervals keep Fluentd from pausing between chunks.
-constexpr std::string_view configuration = R"(
-<source>
-  @type forward
-  bind 127.0.0.1
-  port {port}
-</source>
-<match app.**>
-  @type {type}
-  bucket {bucket}
-  path {path}
-  {output_options}
-  {format}
-  <buffer tag,time>
-    @type file
-    path {folder}/buffer
-    timekey 1d
-    timekey_wait 1d
-    timekey_use_utc true
-    flush_thread_interval 0.2
-    flush_thread_burst_interval 0.01
-    {buffer_options}
-  </buffer>
-</match>
-)";
-
-std::vector<std::string> shipper_command(Shipper shipper) {
-  if (shipper == Shipper::daemon) return {GCSINK_PROGRAM};
-  std::vector<std::string> words{"bundle", "exec", "fluentd", "--no-supervisor"};
-  if (shipper == Shipper::reference) {
-    words.insert(words.end(),
-                 {"-r", GCSINK_SOURCE_DIR "/tests/gem/support/reference_on_double.rb"});
-  }
-  return words;
-}
+constexpr Duration patience = 5min;
+// Fluent Bit works once a second.
+constexpr Duration rest_period = 1500ms;
 
 // Ours are gcsink-*, and Fluentd's buffer.*.
 bool holds_chunks(const std::string& folder) {
@@ -65,61 +28,26 @@ bool holds_chunks(const std::string& folder) {
   return static_cast<bool>(error);
 }
 
-// Adds one to `seen[seq]` for each line of an object.
-Result<void> count_events(const test::FakeObject& object, std::vector<std::uint32_t>& seen) {
-  constexpr std::string_view field = R"("seq":)";
-  ViewReader body(object.body);
-  const auto text =
-      object.name.ends_with(".parquet")
-          ? TRY(read_parquet(body))
-          : decompress(object.name.ends_with(".zst") ? Encoding::zstd : Encoding::gzip, body);
-  std::string lines;
-  TRY(copy_stream(*text, [&](std::string_view piece) -> Result<void> {
-    lines += piece;
-    std::size_t start = 0;
-    for (std::size_t end = 0; (end = lines.find('\n', start)) != std::string::npos;
-         start = end + 1) {
-      const std::size_t at = lines.find(field, start);
-      const std::size_t number =
-          at < end ? std::strtoull(&lines[at + field.size()], nullptr, 10) : seen.size();
-      if (number >= seen.size()) {
-        return fail(ErrorKind::damaged, "{} holds a line that was not sent", object.name);
-      }
-      ++seen[number];
-    }
-    lines.erase(0, start);
-    return {};
-  }));
-  if (!lines.empty()) return fail(ErrorKind::damaged, "{} ends within a line", object.name);
-  return {};
-}
-
-// Adds how often `text` is in the stream.
-Result<void> count_text(Reader& from, std::string_view text, std::size_t& count) {
-  std::string window;
-  return copy_stream(from, [&](std::string_view piece) -> Result<void> {
-    window += piece;
-    for (std::size_t at = 0; (at = window.find(text, at) + 1) > 0;) ++count;
-    window.erase(0, window.size() - std::min(window.size(), text.size() - 1));
-    return {};
-  });
+test::HttpHandler keeper_of_posts(test::FakeGcs& gcs) {
+  return [&gcs, count = std::make_shared<std::atomic<int>>()](test::FakeRequest& request,
+                                                              const test::HttpPause& /*pause*/) {
+    gcs.seed(bucket, {fmt::format("{}.gz", ++*count), std::move(request.body)});
+    return test::HttpResponse{};
+  };
 }
 
 }  // namespace
 
-Trial::Trial(std::string folder) : folder_(std::move(folder)), gcs_({.buckets = {bucket}}) {
+Trial::Trial(std::string folder)
+    : folder_(std::move(folder)), gcs_({.buckets = {bucket}}), posts_({}, keeper_of_posts(gcs_)) {
   std::filesystem::remove_all(folder_);
-  std::filesystem::create_directories(folder_);
+  std::filesystem::create_directories(folder_ + "/in");
+  posts_.start();
 }
 
 Result<void> Trial::launch(const Setup& setup, std::vector<std::string> command) {
-  using namespace fmt::literals;
   port_ = TRY(free_port());
-  const std::string file = folder_ + "/fluent.conf";
-  std::ofstream(file) << fmt::format(
-      configuration, "port"_a = port_, "type"_a = setup.shipper == Shipper::gem ? "gcsink" : "gcs",
-      "bucket"_a = bucket, "path"_a = setup.path, "folder"_a = folder_, "format"_a = setup.format,
-      "output_options"_a = setup.output_options, "buffer_options"_a = setup.buffer_options);
+  const std::string file = write_configuration(setup, {folder_, bucket, port_, posts_.host()});
   // Whatever the shipper asks of Google, it asks the double.
   ::unsetenv("CLOUD_STORAGE_EMULATOR_ENDPOINT");
   ::setenv("STORAGE_EMULATOR_HOST", gcs_.url().c_str(), 1);
@@ -159,6 +87,18 @@ Result<void> Trial::start(const Setup& setup) {
 }
 
 Result<void> Trial::send(const Load& load) const { return send_load(load, port_); }
+
+Result<Duration> Trial::await_rest() {
+  Duration last_busy = read_clock(CLOCK_MONOTONIC);
+  Duration used = process_.cpu_time();
+  TRY(await("come to rest", 20ms, [&] {
+    const Duration now = read_clock(CLOCK_MONOTONIC);
+    const Duration before = std::exchange(used, process_.cpu_time());
+    if (used > before + 4ms) last_busy = now;
+    return now > last_busy + rest_period;
+  }));
+  return rest_period;
+}
 
 Result<void> Trial::flush() {
   process_.signal(SIGUSR1);
@@ -206,37 +146,19 @@ void Trial::download() const {
 
 Result<std::size_t> Trial::count_stored(std::string_view text) const {
   std::size_t count = 0;
-  for (const std::string& name : gcs_.names(bucket)) {
-    const test::FakeObject object = *gcs_.object(bucket, name);
-    ViewReader body(object.body);
-    TRY(count_text(*decompress(Encoding::gzip, body), text, count));
-  }
+  TRY(read_bucket(gcs_, counter_of(text, count)));
   return count;
 }
 
 Result<std::size_t> Trial::count_in_file(const std::string& file, std::string_view text) const {
   std::size_t count = 0;
   const std::unique_ptr<Reader> content = TRY(read_whole(real_file_system(), folder_ + "/" + file));
-  return count_text(*content, text, count).transform([&] { return count; });
+  TRY(copy_stream(*content, counter_of(text, count)));
+  return count;
 }
 
-std::size_t Trial::objects() const { return gcs_.names(bucket).size(); }
-
 Result<Sample> Trial::audit(Duration wall, std::size_t events, std::size_t copies) const {
-  std::vector<std::uint32_t> seen(events);
-  std::uint64_t stored = 0;
-  for (const std::string& name : gcs_.names(bucket)) {
-    if (name.starts_with("gcsink-manifests/")) continue;
-    const test::FakeObject object = *gcs_.object(bucket, name);
-    stored += object.body.size();
-    TRY(count_events(object, seen));
-  }
-  const auto lost = std::ranges::count_if(seen, [&](auto times) { return times < copies; });
-  const auto repeated = std::ranges::count_if(seen, [&](auto times) { return times > copies; });
-  if (lost + repeated > 0) {
-    return fail(ErrorKind::damaged, "of {} events, {} are missing and {} are repeated", events,
-                lost, repeated);
-  }
+  const std::uint64_t stored = TRY(audit_bucket(gcs_, events, copies));
   return Sample{.cpu_seconds = to_seconds(process_.cpu_time()),
                 .wall_seconds = to_seconds(wall),
                 .peak_mib = static_cast<double>(process_.peak_bytes()) / mib,

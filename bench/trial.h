@@ -8,20 +8,10 @@
 #include "bench/load.h"
 #include "bench/process.h"
 #include "bench/sample.h"
-#include "support/gcs/fake_gcs.h"
+#include "bench/setup.h"
+#include "support/gcs/http_server.h"
 
 namespace gcsink::bench {
-
-enum class Shipper { daemon, reference, gem };
-
-// What varies in the configuration. Options are lines of it.
-struct Setup {
-  Shipper shipper = Shipper::daemon;
-  std::string output_options;
-  std::string buffer_options;
-  std::string path = "logs/${tag}/";
-  std::string format = "<format>\n@type json\n</format>";
-};
 
 // One run: an empty buffer, an empty bucket in the test double, and a shipper between them.
 class Trial {
@@ -32,6 +22,8 @@ class Trial {
   // Returns once the shipper accepts connections.
   [[nodiscard]] Result<void> start(const Setup& setup);
   [[nodiscard]] Result<void> send(const Load& load) const;
+  // Returns once the shipper has had nothing to do for a while, and says for how long.
+  [[nodiscard]] Result<Duration> await_rest();
   // Returns once the buffer is empty.
   [[nodiscard]] Result<void> flush();
   // Has the only chunk sealed, while the double refuses its upload until drain().
@@ -51,7 +43,7 @@ class Trial {
                                                   std::string_view text) const;
 
   [[nodiscard]] const Process& process() const { return process_; }
-  [[nodiscard]] std::size_t objects() const;
+  [[nodiscard]] const test::FakeGcs& gcs() const { return gcs_; }
   // The cost of the last program, provided that the bucket holds each event `copies` times.
   [[nodiscard]] Result<Sample> audit(Duration wall, std::size_t events, std::size_t copies) const;
 
@@ -62,6 +54,7 @@ class Trial {
 
   std::string folder_;
   test::FakeGcs gcs_;
+  test::HttpServer posts_;  // It makes an object of each body that Fluent Bit posts.
   std::uint16_t port_ = 0;
   Process process_;
 };

@@ -1,0 +1,78 @@
+#include "bench/targets.h"
+
+#include <array>
+#include <optional>
+
+namespace gcsink::bench {
+namespace {
+
+double cpu(const Sample& sample) { return sample.cpu_seconds.value(); }
+double wall(const Sample& sample) { return sample.wall_seconds.value(); }
+double memory(const Sample& sample) { return sample.peak_mib.value(); }
+double stored(const Sample& sample) { return sample.stored_mib.value(); }
+double speed(const Sample& sample) { return 1 / wall(sample); }
+double core_percent(const Sample& sample) { return 100 * cpu(sample) / wall(sample); }
+double milliseconds(const Sample& sample) { return 1000 * wall(sample); }
+
+// CPU and size are against zlib level 6 on the same text.
+struct Budget {
+  std::string title;
+  std::string scenario;
+  std::string zlib;
+  std::optional<double> cpu;
+  std::optional<double> size;
+  std::optional<double> peak_mib;
+};
+
+void add_targets(const Budget& budget, std::vector<Target>& all) {
+  const auto& [title, scenario, zlib, most_cpu, most_size, most_memory] = budget;
+  all.push_back({title + ": CPU against zlib-6", scenario, cpu, zlib, most_cpu.value_or(0),
+                 most_cpu ? Target::Bound::at_most : Target::Bound::none});
+  if (most_size)
+    all.push_back({title + ": size against zlib-6", scenario, stored, zlib, *most_size});
+  if (most_memory) all.push_back({title + ": peak MiB", scenario, memory, "", *most_memory});
+}
+
+}  // namespace
+
+std::vector<Target> all_targets() {
+  using enum Target::Bound;
+  std::vector<Target> all;
+  for (const Budget& budget : std::initializer_list<Budget>{
+           {"Default gzip", "gzip", "zlib-containers", 0.33, 1.00, 48},
+           {"256m chunks", "large-chunks", "zlib-containers", 0.33, 1.00, 48},
+           {"Gzip level 1", "level1", "zlib-containers", 0.26, 1.10, 48},
+           {"Zstd", "zstd", "zlib-containers", 0.33, 0.80, 48},
+           {"nginx records", "nginx", "zlib-nginx", 0.35, 1.03, 48},
+           {"Bare lines", "bare", "zlib-bare", 0.35, 1.03, 48},
+           {"1,000 tags", "tags", "zlib-containers", 0.70, {}, 128},
+           {"100 connections", "docker", "zlib-containers", 0.90},
+           {"Fluentd", "fluentd-reference", "zlib-containers"},
+           {"Fluent Bit", "fluent-bit-forward", "zlib-containers"},
+           {"tail of container logs", "tail-cri", "zlib-cri", 0.60, {}, 48},
+           {"Fluentd's tail of container logs", "fluentd-cri", "zlib-cri"},
+           {"Fluent Bit's tail of container logs", "fluent-bit-cri", "zlib-cri"},
+           {"tail of an access log", "tail-access", "zlib-access", 0.90, {}, 48},
+           {"Fluentd's tail of an access log", "fluentd-access", "zlib-access"},
+           {"Fluent Bit's tail of an access log", "fluent-bit-access", "zlib-access"}}) {
+    add_targets(budget, all);
+  }
+  all.insert(all.end(),
+             {{"Fluentd: CPU with our gem against the reference", "fluentd-gem", cpu,
+               "fluentd-reference", 0.80},
+              {"Manifests: CPU against none", "manifests", cpu, "gzip", 1.1},
+              {"Ten times the events: CPU against once", "tenfold", cpu, "gzip", 10.5},
+              {"Ten times the events: peak MiB", "tenfold", memory, "", 48},
+              {"Ten times the events: memory against once", "tenfold", memory, "gzip", 1},
+              {"1,000 tags: wall time against one tag", "tags", wall, "gzip", 2},
+              {"8 flush threads: speed against 1", "threads-8", speed, "threads-1", 6, at_least},
+              {"cat --where: CPU against zcat and jq", "where", cpu, "where-jq", 0.33},
+              {"cat --where, ten times the events: peak MiB", "where-tenfold", memory, "", 100},
+              {"verify, ten times the events: peak MiB", "verify-tenfold", memory, "", 100},
+              {"replay, ten times the events: peak MiB", "replay-tenfold", memory, "", 100},
+              {"Idle: percent of a core", "idle", core_percent, "", 0.1},
+              {"Milliseconds from start to listening", "listen", milliseconds, "", 100}});
+  return all;
+}
+
+}  // namespace gcsink::bench
