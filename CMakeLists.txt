@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.28)
 file(STRINGS VERSION gcsink_version)
 project(gcsink VERSION ${gcsink_version} LANGUAGES CXX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
 
 option(GCSINK_TESTS "Build the tests and benchmarks" ON)
 option(GCSINK_WERROR "Treat compiler warnings as errors" OFF)
