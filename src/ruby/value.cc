@@ -94,13 +94,17 @@ void merge_repeated_keys(const std::vector<PairSpan>& pairs, std::size_t start, 
   out.append(merged.view());
 }
 
-void repack(MsgpackReader& reader, Bytes& out, EventTimes times, std::size_t open_keys) {
-  const std::size_t start = out.size();
-  const Token token = reader.next();
+void repack_token(const Token& token, Bytes& out, EventTimes times) {
   if (token.is_event_time() && times == EventTimes::as_seconds) {
     return MsgpackWriter(out).positive(load_big_endian<std::uint32_t>(token.bytes.data()));
   }
   MsgpackWriter(out).token(token);
+}
+
+void repack(MsgpackReader& reader, Bytes& out, EventTimes times, std::size_t open_keys) {
+  const std::size_t start = out.size();
+  const Token token = reader.next();
+  repack_token(token, out, times);
   if (token.type != Token::Type::map || token.number < 2) {
     for (std::uint64_t i = 0; i < token.children(); ++i) repack(reader, out, times, open_keys);
     return;
@@ -193,7 +197,12 @@ void inspect(MsgpackReader& reader, Bytes& out) {
 
 void append_repacked(std::string_view value, Bytes& out, EventTimes times) {
   MsgpackReader reader(value);
-  repack(reader, out, times, 0);
+  MsgpackReader scout = reader;
+  if (std::vector<std::string_view> keys; may_repeat_keys(scout, keys)) {
+    return repack(reader, out, times, 0);
+  }
+  // Most records repeat no key, and then nobody needs to know where their pairs lie.
+  while (reader.rest().size() > scout.rest().size()) repack_token(reader.next(), out, times);
 }
 
 bool sorting_finds_repeat(std::span<std::string_view> keys) {
