@@ -241,7 +241,7 @@ Result<void> Buffer::close() {
     if (const ChunkPtr chunk = weak.lock(); holds(chunk)) waiting += chunk->committed().records;
   }
   if (waiting > 0) {
-    log::warn("saved {} in {}, for the next start or `gcsink drain` to upload",
+    log::warn("saved {} in {}, for the next run or `gcsink drain` to upload",
               plural(waiting, "event"), saved_.path());
   }
   probe_->events_dropped += lost;
