@@ -7,6 +7,7 @@
 #include <simdjson.h>
 
 #include <bit>
+#include <cstring>
 
 namespace gcsink {
 
@@ -16,6 +17,16 @@ std::string to_lower(std::string_view text) { return absl::AsciiStrToLower(text)
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   return absl::StrSplit(text, separator);
+}
+
+// Unlike find(), memmem() never takes quadratic time.
+std::optional<std::string_view> take_until(std::string_view& text, std::string_view mark) {
+  if (text.empty()) return std::nullopt;
+  const void* found = ::memmem(text.data(), text.size(), mark.data(), mark.size());
+  if (found == nullptr) return std::nullopt;
+  const std::string_view before(text.data(), static_cast<const char*>(found));
+  text.remove_prefix(before.size() + mark.size());
+  return before;
 }
 
 std::string to_hex(std::string_view bytes) { return absl::BytesToHexString(bytes); }

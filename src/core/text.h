@@ -19,6 +19,8 @@ inline bool consists_of(std::string_view text, std::string_view alphabet) {
 
 // Every part, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// Removes the text up to the first `mark`, and the mark. Without one, `text` stays as it is.
+std::optional<std::string_view> take_until(std::string_view& text, std::string_view mark);
 
 // Lower-case digits.
 std::string to_hex(std::string_view bytes);

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "event/msgpack.h"
 
 namespace gcsink {
 namespace {
-
-// Absent, and `text` stays, if there is no delimiter.
-std::optional<std::string_view> take_until(std::string_view& text, std::string_view delimiter) {
-  const std::size_t at = text.find(delimiter);
-  if (at == std::string_view::npos) return std::nullopt;
-  return std::exchange(text, text.substr(at + delimiter.size())).substr(0, at);
-}
 
 class LtsvDecoder final : public Decoder {
  public:

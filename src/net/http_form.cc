@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <optional>
 
 #include "core/text.h"
@@ -41,16 +40,6 @@ std::optional<std::string> escaped_character(std::string_view digits) {
   ruby::append_character(code, character);
   if (!is_utf8(character.view())) return {};
   return std::string(character.view());
-}
-
-// Removes the text up to `mark`, and the mark. Unlike find(), memmem() never takes quadratic time.
-std::optional<std::string_view> take_until(std::string_view& text, std::string_view mark) {
-  if (text.empty()) return std::nullopt;
-  const void* found = memmem(text.data(), text.size(), mark.data(), mark.size());
-  if (found == nullptr) return std::nullopt;
-  const std::string_view before(text.data(), static_cast<const char*>(found));
-  text.remove_prefix(before.size() + mark.size());
-  return before;
 }
 
 // "b" for the name "a" in `form-data; a="b"`.
