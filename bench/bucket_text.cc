@@ -33,7 +33,13 @@ Result<std::uint64_t> read_bucket(const test::FakeGcs& gcs, const Writer& to) {
         name.ends_with(".parquet")
             ? TRY(read_parquet(body))
             : decompress(name.ends_with(".zst") ? Encoding::zstd : Encoding::gzip, body);
-    TRY(copy_stream(*text, to));
+    bool is_within_line = false;
+    const Result<void> copied = copy_stream(*text, [&](std::string_view piece) {
+      is_within_line = !piece.ends_with('\n');
+      return to(piece);
+    });
+    if (!copied) return fail(copied.error().kind, "{}: {}", name, copied.error().message);
+    if (is_within_line) return fail(ErrorKind::damaged, "{} ends within a line", name);
   }
   return stored;
 }
@@ -55,7 +61,6 @@ Result<std::uint64_t> audit_bucket(const test::FakeGcs& gcs, std::size_t events,
     return {};
   };
   const std::uint64_t stored = TRY(read_bucket(gcs, count));
-  if (!lines.empty()) return fail(ErrorKind::damaged, "an object ends within a line");
   const auto lost = std::ranges::count_if(seen, [&](auto times) { return times < copies; });
   const auto repeated = std::ranges::count_if(seen, [&](auto times) { return times > copies; });
   if (lost + repeated == 0) return stored;
