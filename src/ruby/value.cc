@@ -212,9 +212,10 @@ bool sorting_finds_repeat(std::span<std::string_view> keys) {
 
 std::string_view without_repeated_keys(std::string_view value, Bytes& scratch) {
   MsgpackReader reader(value);
-  if (std::vector<std::string_view> keys; !may_repeat_keys(reader, keys)) return value;
+  MsgpackReader scout = reader;
+  if (std::vector<std::string_view> keys; !may_repeat_keys(scout, keys)) return value;
   scratch.clear();
-  append_repacked(value, scratch, EventTimes::kept);
+  repack(reader, scratch, EventTimes::kept, 0);
   return scratch.view();
 }
 
