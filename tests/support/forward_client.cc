@@ -18,10 +18,7 @@ namespace {
 
 void write_time_and_record(const ForwardEntry& entry, MsgpackWriter& writer) {
   if (entry.nanoseconds) {
-    const std::uint64_t bits = static_cast<std::uint64_t>(entry.seconds) << 32 | *entry.nanoseconds;
-    std::string stamp;
-    for (int shift = 56; shift >= 0; shift -= 8) stamp += static_cast<char>(bits >> shift);
-    writer.extension(0, stamp);
+    writer.event_time(static_cast<std::uint32_t>(entry.seconds), *entry.nanoseconds);
   } else {
     writer.integer(entry.seconds);
   }
